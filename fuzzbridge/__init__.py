@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from fuzzbridge.api import run
     from fuzzbridge.errors import InternalError, UsageError
-    from fuzzbridge.results import FindingResult, RunResult, TargetResult
-    from fuzzbridge.standalone import fuzz
+    from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
+    from fuzzbridge.libfuzzer.standalone import fuzz
 
 __all__ = [
     "FindingResult",
@@ -21,12 +21,12 @@ __all__ = [
 
 # Each is imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "FindingResult": "results",
+    "FindingResult": "findings.results",
     "InternalError": "errors",
-    "RunResult": "results",
-    "TargetResult": "results",
+    "RunResult": "findings.results",
+    "TargetResult": "findings.results",
     "UsageError": "errors",
-    "fuzz": "standalone",
+    "fuzz": "libfuzzer.standalone",
     "run": "api",
 }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from fuzzbridge.errors import InternalError, UsageError
-from fuzzbridge.results import RunResult
+from fuzzbridge.findings.results import RunResult
 
 StrPath: TypeAlias = str | os.PathLike[str]
 

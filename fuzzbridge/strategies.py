@@ -6,9 +6,9 @@ from typing import TypeVar
 from hypothesis import strategies as st
 from hypothesis.lowlevel import weighted_booleans
 
+from fuzzbridge.checks.snapshot import snapshot
+from fuzzbridge.choices.suggestions import suggest
 from fuzzbridge.errors import UsageError
-from fuzzbridge.snapshot import snapshot
-from fuzzbridge.suggestions import suggest
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -10,17 +10,17 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from fuzzbridge import packed, tape
+from fuzzbridge.choices import packed, tape
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Call, Draw, Failure, Finding, Frame, Step
+from fuzzbridge.findings.finding import Call, Draw, Failure, Finding, Frame, Step
+from fuzzbridge.findings.results import FindingResult
+from fuzzbridge.findings.values.capture import capture
+from fuzzbridge.findings.values.shape import shape
+from fuzzbridge.findings.values.text import argument_reprs
 from fuzzbridge.report.terminal import print_finding
-from fuzzbridge.results import FindingResult
-from fuzzbridge.settings import parse_settings
 from fuzzbridge.store import finding_file, layout
 from fuzzbridge.store.dictionary import parse_dictionary
-from fuzzbridge.values.capture import capture
-from fuzzbridge.values.shape import shape
-from fuzzbridge.values.text import argument_reprs
+from fuzzbridge.store.settings import parse_settings
 
 LOOP = [1j, float("nan"), 2**3000, {b"\xff": {2}}, bytearray(1), Frame("f", 1, "g", "h"), len]
 LOOP.append(LOOP)

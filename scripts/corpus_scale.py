@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from fuzzbridge import tape
+from fuzzbridge.choices import tape
 from fuzzbridge.store.corpus import Corpus
 
 TEST = """

@@ -17,8 +17,8 @@ from hypothesis.core import StateForActualGivenExecution, Stuff
 from hypothesis.internal.conjecture.data import ConjectureData
 
 from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.subject import Subject
-from fuzzbridge.engine.minimize import minimize
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.search.shrinking import minimize
 
 
 @dataclass
@@ -165,9 +165,9 @@ class Trial:
         return list(found.values())
 
     def with_fuzzbridge(self, start):
-        subject = Subject(self.state)
-        with subject.active():
-            return minimize(subject, start, is_failure, before=allow, on_gain=lambda _: None)
+        executor = Executor(self.state)
+        with executor.active():
+            return minimize(executor, start, is_failure, before=allow, on_gain=lambda _: None)
 
     def with_hypothesis(self, start):
         return reference.shrink(

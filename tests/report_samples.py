@@ -2,9 +2,9 @@
 
 import hashlib
 
-from fuzzbridge.finding import Call, Failure, Finding, Frame
-from fuzzbridge.results import FindingResult, FirstSeen, RunResult, TargetResult
-from fuzzbridge.values.capture import capture
+from fuzzbridge.findings.finding import Call, Failure, Finding, Frame
+from fuzzbridge.findings.results import FindingResult, FirstSeen, RunResult, TargetResult
+from fuzzbridge.findings.values.capture import capture
 
 HOSTILE = (
     "\x1b[2J\x00\x07\x9b\ud800\udcff\uffff\u202e[bold red]x[/] </script></pre>]]>&amp;{0}%0A"

@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from fuzzbridge import tape
+from fuzzbridge.choices import tape
 from fuzzbridge.store.corpus import Corpus
 
 LIBRARY = """

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge import covering_model
-from fuzzbridge.covering import covering_array
+from fuzzbridge.covering import covering_array, model
 from fuzzbridge.errors import InternalError, UsageError
 
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -130,6 +129,6 @@ def test_bad_arguments(parameters, options, cause):
 
 
 def test_constraints_too_hard_to_solve_are_refused(monkeypatch):
-    monkeypatch.setattr(covering_model, "MOST_SEARCH_STEPS", 1000)
+    monkeypatch.setattr(model, "MOST_SEARCH_STEPS", 1000)
     with pytest.raises(UsageError, match="fewer parameters"):
         covering_array(flags(40), constraints=[lambda **row: all(row.values())])

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from hypothesis.internal.conjecture.data import ConjectureData
 
-from fuzzbridge import tape
 from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.subject import REJECTED, Subject
+from fuzzbridge.bridge.executor import REJECTED, Executor
+from fuzzbridge.choices import tape
 
 
 @dataclasses.dataclass
@@ -110,7 +110,7 @@ def arbitrary_choices(rng):
 
 def assert_agreement(state, seen, rng, compiled=True):
     """Hypothesis's choices decode alike here, and any choices decode to some of Hypothesis's."""
-    subject = Subject(state, compiled=compiled)
+    executor = Executor(state, compiled=compiled)
     valid = 0
     for round in range(8):
         choices = arbitrary_choices(rng)
@@ -119,11 +119,11 @@ def assert_agreement(state, seen, rng, compiled=True):
             if outcome is REJECTED:
                 continue
         seen.clear()
-        with subject.active():
-            quick_outcome = subject.run(choices)
+        with executor.active():
+            quick_outcome = executor.run(choices)
             quick = seen.copy()
             seen.clear()
-            record, outcome = subject.record(choices)
+            record, outcome = executor.record(choices)
         assert (quick_outcome, quick) == (outcome, seen)
         if round % 2:
             assert outcome is None
@@ -215,9 +215,9 @@ def test_decoding_ends_for_a_strategy_that_never_would():
             pass
 
     for strategy in (until_true(), endless):
-        subject = Subject(state_for(strategy, print))
-        with subject.active():
-            assert subject.run([]) is REJECTED
+        executor = Executor(state_for(strategy, print))
+        with executor.active():
+            assert executor.run([]) is REJECTED
 
 
 def test_assume_note_event_and_target_work():
@@ -227,10 +227,10 @@ def test_assume_note_event_and_target_work():
         event("seen")
         target(value, label="size")
 
-    subject, observed = Subject(state_for(st.integers(), body)), []
-    subject.observe = lambda events, scores: observed.append((dict(events), dict(scores)))
-    with subject.active():
-        assert [subject.run([n]) for n in (1, 2, 3)] == [REJECTED, None, None]
+    executor, observed = Executor(state_for(st.integers(), body)), []
+    executor.observe = lambda events, scores: observed.append((dict(events), dict(scores)))
+    with executor.active():
+        assert [executor.run([n]) for n in (1, 2, 3)] == [REJECTED, None, None]
     assert observed == [({"seen": ""}, {"size": 2}), ({"seen": ""}, {"size": 3})]
 
 
@@ -243,11 +243,11 @@ def test_a_test_that_uses_the_global_random_sees_what_hypothesis_shows_it():
 
     state = state_of(test)
     reference.execute(state, [0])
-    subject = Subject(state)
-    with subject.active():
-        subject.run([0])
-        assert subject.notice_random()
-        subject.run([0])
-        subject.run([1])
+    executor = Executor(state)
+    with executor.active():
+        executor.run([0])
+        assert executor.notice_random()
+        executor.run([0])
+        executor.run([1])
     assert len(seen) == 4
     assert len(set(seen)) == 1

@@ -16,9 +16,9 @@ import pytest
 from markdown_it import MarkdownIt
 from project import Project
 
-from fuzzbridge import packed, tape
+from fuzzbridge.choices import packed, tape
 from fuzzbridge.cli.main import _fuzzbridge
-from fuzzbridge.settings import parse_settings
+from fuzzbridge.store.settings import parse_settings
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge.equality import Equality
+from fuzzbridge.checks.equality import Equality
+from fuzzbridge.checks.snapshot import snapshot
 from fuzzbridge.errors import UsageError
-from fuzzbridge.snapshot import snapshot
 
 strict = Equality()
 Pair = namedtuple("Pair", "first second")

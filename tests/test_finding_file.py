@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge import limits, tape
+from fuzzbridge import limits
+from fuzzbridge.choices import tape
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Call, Draw, Failure, Finding, Frame, Step
+from fuzzbridge.findings.finding import Call, Draw, Failure, Finding, Frame, Step
+from fuzzbridge.findings.values.capture import capture
+from fuzzbridge.findings.values.shape import shape
+from fuzzbridge.findings.values.text import argument_reprs, render_call
 from fuzzbridge.store.finding_file import dumps, loads
-from fuzzbridge.values.capture import capture
-from fuzzbridge.values.shape import shape
-from fuzzbridge.values.text import argument_reprs, render_call
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 PAIR = "\ud83d" + "\ude00"

@@ -13,8 +13,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge.feedback import counters, operands, sites
-from fuzzbridge.feedback.templates import compile_variants, link, load_templates
+from fuzzbridge.instrument import counters, operands, sites
+from fuzzbridge.instrument.templates import compile_variants, link, load_templates
 
 seeded = settings(derandomize=True, database=None, max_examples=150, deadline=None)
 EVERY_SYNTAX = (Path(__file__).parent / "data" / "every_syntax.txt").read_text()

@@ -9,8 +9,9 @@ import zlib
 
 import pytest
 
-from fuzzbridge import limits, packed, tape
-from fuzzbridge.finding import Call, Failure, Finding
+from fuzzbridge import limits
+from fuzzbridge.choices import packed, tape
+from fuzzbridge.findings.finding import Call, Failure, Finding
 from fuzzbridge.store.finding_file import dumps
 
 TARGET = "test_it.py::test_short"

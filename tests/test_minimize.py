@@ -10,9 +10,9 @@ from hypothesis.control import current_build_context
 
 from fuzzbridge.bridge import reference
 from fuzzbridge.bridge.data import TapeContext
-from fuzzbridge.bridge.subject import Subject
-from fuzzbridge.engine.minimize import minimize
-from fuzzbridge.tape import Choice
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.search.shrinking import minimize
 
 CHALLENGE = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "shrinking_challenge.py"))
 START = [True, 5000, True, -77, True, 123456, True, 9, False]
@@ -24,10 +24,10 @@ def is_assertion(error):
 
 
 def run(body, start=START, *, strategy=lists, before=lambda _: True, gains=None):
-    subject = Subject(state_for(strategy, body))
+    executor = Executor(state_for(strategy, body))
     gains = [] if gains is None else gains
-    with subject.active():
-        return minimize(subject, start, is_assertion, before=before, on_gain=gains.append)
+    with executor.active():
+        return minimize(executor, start, is_assertion, before=before, on_gain=gains.append)
 
 
 def stays_small(items):

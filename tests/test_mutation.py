@@ -10,16 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_decoder import composed
 
-from fuzzbridge import tape
-from fuzzbridge.bridge.subject import Subject
-from fuzzbridge.engine.goals import Goals
-from fuzzbridge.feedback import operands, sites
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.choices import tape
+from fuzzbridge.instrument import operands, sites
 from fuzzbridge.mutate import hints, patterns
+from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.dictionary import Dictionary
-from fuzzbridge.mutate.fresh import Fresh
-from fuzzbridge.mutate.kit import Kit
+from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.search.comparison_feedback import ComparisonFeedback
 
 SCALARS = [0, 1, -1, 3, 300, 10**400, -(2**70), 0.0, 1.0, 2.5, 1e308, math.inf, math.nan]
 SCALARS += ["", "a", "İ\ud800", "(", b"", b"\0\xff", re.compile("a|(b)+\\1"), re.compile(b"[^a]")]
@@ -38,26 +38,31 @@ def comparisons(rng, choices):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_mutant_is_a_sequence_of_choices_that_decodes(seed):
-    rng, dictionary, goals, distinct = random.Random(seed), Dictionary(), Goals(), set()
+    rng, dictionary, nearness, distinct = (
+        random.Random(seed),
+        Dictionary(),
+        ComparisonFeedback(),
+        set(),
+    )
     for value in SCALARS:
         dictionary.learn(value)
     for _ in range(25):
         strategy = st.tuples(composed(rng, 2), st.lists(st.integers() | st.floats() | st.binary()))
-        subject = Subject(state_for(strategy, lambda value: None))
-        kit = Kit(Fresh(rng, dictionary), subject.generate)
-        with subject.active():
-            record = subject.record([], invent=kit.fresh.inventor(30))[0]
+        executor = Executor(state_for(strategy, lambda value: None))
+        context = MutationContext(Generation(rng, dictionary), executor.generate)
+        with executor.active():
+            record = executor.record([], invent=context.fresh.inventor(30))[0]
             for _ in range(12):
                 parent = Parent(record, comparisons(rng, record.choices))
-                kit.donors.append(parent)
-                goals.absorb(parent.comparisons)
-                mutants = [mutate(kit, parent) for _ in range(25)]
+                context.donors.append(parent)
+                nearness.absorb(parent.comparisons)
+                mutants = [mutate(context, parent) for _ in range(25)]
                 for comparison in parent.comparisons:
                     mutants.append(parent.choices.copy())
-                    hints.follow(kit, parent, mutants[-1], comparison)
+                    hints.follow(context, parent, mutants[-1], comparison)
                 assert all(isinstance(choice, tape.Choice) for m in mutants for choice in m)
                 distinct.update(map(tape.encode, mutants))
-                record = subject.record(min(rng.sample(mutants, 2), key=len))[0]
+                record = executor.record(min(rng.sample(mutants, 2), key=len))[0]
     assert len(distinct) > 3000
 
 

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge import limits, tape
+from fuzzbridge import limits
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.packed import pack, unpack
 from fuzzbridge.errors import UsageError
-from fuzzbridge.packed import pack, unpack
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 choice = st.booleans() | st.integers() | st.floats() | st.text(st.characters()) | st.binary()

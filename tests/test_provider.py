@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge.harness.provider import FuzzedDataProvider
+from fuzzbridge.targets.provider import FuzzedDataProvider
 
 atheris = pytest.importorskip("atheris")
 

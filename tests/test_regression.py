@@ -12,10 +12,10 @@ import pytest
 from watched import watch
 
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Call, Failure, Finding, Frame
-from fuzzbridge.report.regression import example_patch, export
-from fuzzbridge.settings import load_settings
+from fuzzbridge.export.regression import example_patch, export
+from fuzzbridge.findings.finding import Call, Failure, Finding, Frame
 from fuzzbridge.store.corpus import Corpus
+from fuzzbridge.store.settings import load_settings
 
 PROJECT = Path(__file__).parent / "data" / "regress"
 VALUES = "harnesses/shop_values.py"

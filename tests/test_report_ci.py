@@ -11,8 +11,8 @@ from junitparser import Error, JUnitXml
 from markdown_it import MarkdownIt
 from report_samples import HOSTILE, every_status, found, fuzzed, hostile, run
 
+from fuzzbridge.findings.results import TargetResult
 from fuzzbridge.report import github, junit, sarif
-from fuzzbridge.results import TargetResult
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=30)
 awkward = st.lists(st.sampled_from([*"\n\r`|\\<>&%,:# ", "::", "##["]) | st.characters()).map(

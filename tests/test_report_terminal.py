@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from report_samples import HOSTILE, every_status, found, fuzzed, hostile, run
 from rich.console import Console
 
-from fuzzbridge.finding import Call, Step
-from fuzzbridge.packed import unpack
+from fuzzbridge.choices.packed import unpack
+from fuzzbridge.findings.finding import Call, Step
+from fuzzbridge.findings.results import NO_TURN, TargetResult
+from fuzzbridge.findings.values.capture import capture
 from fuzzbridge.report import commands, json_file
 from fuzzbridge.report.live import frame
 from fuzzbridge.report.terminal import Display, print_finding, print_report
-from fuzzbridge.results import NO_TURN, TargetResult
-from fuzzbridge.values.capture import capture
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
 awkward = st.lists(st.sampled_from([*"\n\r #[]:'\\!$", "::", "##["]) | st.characters()).map("".join)

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge import ids, limits
+from fuzzbridge import limits
 from fuzzbridge.errors import UsageError
-from fuzzbridge.settings import load_settings, parse_duration, parse_size, project_root
+from fuzzbridge.findings import ids
 from fuzzbridge.store.dictionary import parse_dictionary, read_dictionary
+from fuzzbridge.store.settings import load_settings, parse_duration, parse_size, project_root
 
 
 def loaded(root, text):

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, rule
 
-from fuzzbridge.bridge.subject import Subject
-from fuzzbridge.record import Record
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.choices.record import Record
 from fuzzbridge.shrink.shrinker import shrink, sort_key
 
 cells = st.none() | st.integers(-(2**63), 2**63 - 1) | st.text()
@@ -25,16 +25,16 @@ def bare(choices):
 
 def shrink_test(state, start, *, structured=True, **options):
     """Returns the shrunk choices and the number of attempts."""
-    subject = Subject(state)
+    executor = Executor(state)
 
     def attempt(choices):
-        record, outcome = subject.record(choices)
+        record, outcome = executor.record(choices)
         if isinstance(outcome, AssertionError):
             return record if structured else bare(choices)
 
-    with subject.active():
+    with executor.active():
         choices = shrink(attempt(start), attempt, **options).choices
-        attempts = subject.executions
+        attempts = executor.executions
         assert attempt(choices)
     return choices, attempts
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge import suggestions
+from fuzzbridge.choices import suggestions
+from fuzzbridge.choices.suggestions import suggest, suggested
 from fuzzbridge.errors import UsageError
 from fuzzbridge.strategies import with_special
-from fuzzbridge.suggestions import suggest, suggested
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 

@@ -16,7 +16,7 @@ import coverage
 import pytest
 from project import PRELUDE, Project
 
-from fuzzbridge import tape
+from fuzzbridge.choices import tape
 
 atheris = pytest.importorskip("atheris")
 

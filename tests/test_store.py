@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from fuzzbridge import limits
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Call, Failure, Finding
+from fuzzbridge.findings.finding import Call, Failure, Finding
 from fuzzbridge.store import layout
 from fuzzbridge.store.corpus import Corpus
 from fuzzbridge.store.files import write_atomically

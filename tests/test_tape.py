@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzbridge import tape
+from fuzzbridge.choices import tape
 
 seeded = settings(derandomize=True, database=None, max_examples=300, deadline=None)
 any_text = st.text(st.characters(exclude_categories=()))

@@ -18,15 +18,15 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from fuzzbridge import limits
-from fuzzbridge.finding import Call, Step
-from fuzzbridge.report.export import code, support
-from fuzzbridge.report.export.source import Writer
-from fuzzbridge.values.capture import capture
-from fuzzbridge.values.names import look_up
-from fuzzbridge.values.rebuild import CannotRebuild, rebuild
-from fuzzbridge.values.shape import shape
-from fuzzbridge.values.text import render
-from fuzzbridge.values.tree import validate
+from fuzzbridge.export import code, support
+from fuzzbridge.export.source import Writer
+from fuzzbridge.findings.finding import Call, Step
+from fuzzbridge.findings.values.capture import capture
+from fuzzbridge.findings.values.names import look_up
+from fuzzbridge.findings.values.rebuild import CannotRebuild, rebuild
+from fuzzbridge.findings.values.shape import shape
+from fuzzbridge.findings.values.text import render
+from fuzzbridge.findings.values.tree import validate
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

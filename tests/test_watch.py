@@ -14,8 +14,8 @@ from hypothesis.stateful import (
 from hypothesis.strategies._internal import core
 from watched import watch
 
-from fuzzbridge.values.text import argument_reprs, render_call
-from fuzzbridge.values.tree import trees_of, validate
+from fuzzbridge.findings.values.text import argument_reprs, render_call
+from fuzzbridge.findings.values.tree import trees_of, validate
 
 
 class Account:

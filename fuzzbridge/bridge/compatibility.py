@@ -11,13 +11,13 @@ from hypothesis.control import BuildContext
 from hypothesis.errors import StopTest
 from hypothesis.internal.conjecture.data import ConjectureData
 
-from fuzzbridge import tape
 from fuzzbridge.bridge.data import TapeContext
 from fuzzbridge.bridge.decoder import Decoder
 from fuzzbridge.bridge.source import Recorder
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.record import Rejected
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
-from fuzzbridge.record import Rejected
-from fuzzbridge.tape import Choice
 
 NEWEST_TESTED = (6, 179)
 

@@ -14,8 +14,8 @@ from hypothesis.lowlevel.lowlevel import _ONE_FROM_MANY_LABEL
 from hypothesis.strategies import DataObject, SearchStrategy
 
 from fuzzbridge.bridge.source import Replay
-from fuzzbridge.domains import Alphabet, Binaries, Booleans, Floats, Integers, Texts
-from fuzzbridge.record import Draw, Rejected, Series
+from fuzzbridge.choices.domains import Alphabet, Binaries, Booleans, Floats, Integers, Texts
+from fuzzbridge.choices.record import Draw, Rejected, Series
 
 _UNKNOWN_SERIES = Series()
 _UNTRACKED: Any = nullcontext({})

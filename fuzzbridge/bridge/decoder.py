@@ -18,8 +18,8 @@ from hypothesis.strategies._internal.lazy import LazyStrategy, unwrap_strategies
 from fuzzbridge.bridge import plain, shapes
 from fuzzbridge.bridge.data import TapeData, alphabet_of
 from fuzzbridge.bridge.source import Replay
-from fuzzbridge.domains import Binaries, Booleans, Floats, Integers, Texts
-from fuzzbridge.record import Draw, Rejected
+from fuzzbridge.choices.domains import Binaries, Booleans, Floats, Integers, Texts
+from fuzzbridge.choices.record import Draw, Rejected
 
 _CACHED_STRATEGIES = 4096
 

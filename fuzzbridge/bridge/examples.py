@@ -1,4 +1,4 @@
-"""Turns values and foreign inputs into choices, and gathers those that a test already has."""
+"""TargetState values and foreign inputs into choices, and gathers those that a test already has."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -14,11 +14,12 @@ from hypothesis.internal.conjecture.providers import BytestringProvider
 from hypothesis.internal.reflection import function_digest
 from hypothesis.strategies._internal.lazy import unwrap_strategies
 
-from fuzzbridge import limits, tape
+from fuzzbridge import limits
+from fuzzbridge.bridge.executor import NO_FAILURES
 from fuzzbridge.bridge.handover import State
-from fuzzbridge.bridge.subject import NO_FAILURES
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
-from fuzzbridge.tape import Choice
 
 _DATABASE_SUFFIXES = (b"", b".secondary", b".pareto")
 

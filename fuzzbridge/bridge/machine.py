@@ -9,8 +9,8 @@ from hypothesis.stateful import MultipleResults, VarReference
 
 from fuzzbridge.bridge import shapes
 from fuzzbridge.bridge.decoder import Decoder
-from fuzzbridge.domains import Booleans, Integers
-from fuzzbridge.record import Draw, Rejected, Series
+from fuzzbridge.choices.domains import Booleans, Integers
+from fuzzbridge.choices.record import Draw, Rejected, Series
 
 _DISABLING = Integers(0, 254)
 _STEP_CHANCE = 0.93

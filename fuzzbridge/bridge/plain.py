@@ -16,8 +16,8 @@ from hypothesis.strategies._internal.strategies import SampledFromStrategy
 
 from fuzzbridge.bridge import shapes
 from fuzzbridge.bridge.source import Replay
-from fuzzbridge.domains import Integers
-from fuzzbridge.record import Draw
+from fuzzbridge.choices.domains import Integers
+from fuzzbridge.choices.record import Draw
 
 _HOME = "hypothesis.strategies._internal."
 

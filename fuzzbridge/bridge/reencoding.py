@@ -9,9 +9,9 @@ from hypothesis.stateful import Bundle, Rule
 from fuzzbridge.bridge import reference
 from fuzzbridge.bridge.examples import CannotEncode, invert
 from fuzzbridge.bridge.handover import State
-from fuzzbridge.finding import Call, Tree
-from fuzzbridge.tape import Choice
-from fuzzbridge.values.rebuild import CannotRebuild, rebuild
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.findings.finding import Call, Tree
+from fuzzbridge.findings.values.rebuild import CannotRebuild, rebuild
 
 
 def reencode(state: State, saved: Call, journal: Callable[[Choice], None]) -> list[Choice] | None:

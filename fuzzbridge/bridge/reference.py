@@ -13,11 +13,11 @@ from hypothesis.internal.escalation import InterestingOrigin
 from hypothesis.reporting import with_reporter
 
 from fuzzbridge import limits
+from fuzzbridge.bridge.executor import NO_FAILURES, REJECTED
 from fuzzbridge.bridge.handover import State
-from fuzzbridge.bridge.subject import NO_FAILURES, REJECTED
 from fuzzbridge.bridge.watch import watching
-from fuzzbridge.finding import Call
-from fuzzbridge.tape import Choice
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.findings.finding import Call
 
 # Hypothesis counts up to twice the bytes that a tape does, and must never be the one to refuse.
 _HYPOTHESIS_LIMIT = 2 * limits.INPUT_BYTES

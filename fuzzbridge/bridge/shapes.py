@@ -8,8 +8,8 @@ from typing import Any
 from hypothesis.errors import UnsatisfiedAssumption
 
 from fuzzbridge.bridge.source import Replay
-from fuzzbridge.domains import Integers
-from fuzzbridge.record import Draw, Rejected, Series
+from fuzzbridge.choices.domains import Integers
+from fuzzbridge.choices.record import Draw, Rejected, Series
 
 REFUSED = object()
 RETRIES = 3

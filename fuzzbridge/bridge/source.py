@@ -10,9 +10,9 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from fuzzbridge import limits
-from fuzzbridge.domains import Booleans, Domain, Floats, Integers, Texts
-from fuzzbridge.record import Draw, Record, Rejected, Series, Span
-from fuzzbridge.tape import Choice
+from fuzzbridge.choices.domains import Booleans, Domain, Floats, Integers, Texts
+from fuzzbridge.choices.record import Draw, Record, Rejected, Series, Span
+from fuzzbridge.choices.tape import Choice
 
 
 class Replay:

@@ -22,9 +22,9 @@ from hypothesis.strategies._internal.lazy import unwrap_strategies
 from hypothesis.strategies._internal.random import ArtificialRandom, TrueRandom
 from hypothesis.strategies._internal.strategies import SampledFromStrategy
 
-from fuzzbridge.finding import Call, Draw, Step, Tree
-from fuzzbridge.values.capture import Calls, Capturer, finish
-from fuzzbridge.values.names import importable_name
+from fuzzbridge.findings.finding import Call, Draw, Step, Tree
+from fuzzbridge.findings.values.capture import Calls, Capturer, finish
+from fuzzbridge.findings.values.names import importable_name
 
 # Methods of Random that choose among the caller's objects, and the parameter that holds those.
 _POPULATIONS = {"choice": "seq", "choices": "population", "sample": "population", "shuffle": "x"}

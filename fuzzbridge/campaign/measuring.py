@@ -10,18 +10,18 @@ from coverage import Coverage, CoverageData
 from coverage.exceptions import CoverageException, CoverageWarning
 
 import fuzzbridge
-from fuzzbridge import tape
-from fuzzbridge.bridge.subject import Subject
-from fuzzbridge.campaign.driver import Routine
-from fuzzbridge.campaign.examiner import is_fatal
-from fuzzbridge.campaign.process import Watch
-from fuzzbridge.campaign.sweep import for_each_target, import_problems, sweep
-from fuzzbridge.collection.target import Target
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.campaign.corpus_replay import for_each_target, import_problems, sweep
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
-from fuzzbridge.settings import Settings
 from fuzzbridge.store import layout
 from fuzzbridge.store.corpus import Corpus
-from fuzzbridge.tape import Choice
+from fuzzbridge.store.settings import Settings
+from fuzzbridge.targets.target import Target
+from fuzzbridge.triage.verdicts import is_fatal
+from fuzzbridge.workers.pool import Routine
+from fuzzbridge.workers.process import Watch
 
 
 @dataclass
@@ -36,10 +36,10 @@ class Measured:
 @dataclass
 class _Meter:
     coverage: Coverage
-    subject: Subject
+    executor: Executor
 
     def run(self, saved: bytes, choices: list[Choice]) -> None:
-        self.subject.run(choices)
+        self.executor.run(choices)
 
     def take(self) -> bytes:
         with warnings.catch_warnings(action="ignore", category=CoverageWarning):

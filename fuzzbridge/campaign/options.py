@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from fuzzbridge.settings import Settings
+from fuzzbridge.store.settings import Settings
 
 
 @dataclass(frozen=True)

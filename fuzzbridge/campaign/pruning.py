@@ -4,13 +4,13 @@ import time
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
-from fuzzbridge.campaign.driver import Routine
-from fuzzbridge.campaign.process import Watch
-from fuzzbridge.campaign.prune_meters import ArcMeter, CountMeter, Reading
-from fuzzbridge.campaign.sweep import Swept, for_each_target, import_problems, sweep
-from fuzzbridge.collection.target import Target
-from fuzzbridge.settings import Settings
+from fuzzbridge.campaign.corpus_replay import Swept, for_each_target, import_problems, sweep
 from fuzzbridge.store.corpus import Corpus, TargetStore
+from fuzzbridge.store.settings import Settings
+from fuzzbridge.targets.target import Target
+from fuzzbridge.workers.observers import ArcMeter, CountMeter, Reading
+from fuzzbridge.workers.pool import Routine
+from fuzzbridge.workers.process import Watch
 
 _PROOFS = 3
 _LEAST_PATIENCE = 0.5

@@ -6,20 +6,21 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TextIO
 
-from fuzzbridge.campaign.cluster.remote import Cluster
-from fuzzbridge.campaign.driver import Driver, Request, Running
-from fuzzbridge.campaign.jobs import Fuzz
 from fuzzbridge.campaign.options import Options, usable_cores
-from fuzzbridge.campaign.reaper import Reaper
 from fuzzbridge.campaign.schedule import Schedule
-from fuzzbridge.campaign.turns import Turns
-from fuzzbridge.collection.collector import Collection
-from fuzzbridge.engine import libfuzzer
-from fuzzbridge.engine.slice import engine_name
+from fuzzbridge.campaign.target_state import TargetState
 from fuzzbridge.errors import InternalError, UsageError
+from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.results import RunResult, TargetResult
+from fuzzbridge.libfuzzer import driver as libfuzzer
 from fuzzbridge.report.terminal import Display
-from fuzzbridge.results import RunResult, TargetResult
 from fuzzbridge.store.corpus import Corpus
+from fuzzbridge.targets.collector import Collection
+from fuzzbridge.workers.cluster.remote import Cluster
+from fuzzbridge.workers.fuzzing import engine_name
+from fuzzbridge.workers.jobs import Fuzz
+from fuzzbridge.workers.pool import Driver, Request, Running
+from fuzzbridge.workers.reaper import Reaper
 
 _INTERRUPT_GRACE = 0.7
 
@@ -88,7 +89,7 @@ def _run(
 
 def _choose_targets(
     collection: Collection, corpus: Corpus, options: Options, result: RunResult, display: Display
-) -> list[Turns]:
+) -> list[TargetState]:
     """Also lists in the result what is left out."""
     chosen = collection.chosen(options.settings)
     left_out = [
@@ -108,7 +109,9 @@ def _choose_targets(
             f"the target of shard {(index - 1) % len(ids) + 1}."
         )
     targets = [
-        Turns(target, corpus.target(target.id), options, display.announce, crowded=result.jobs > 1)
+        TargetState(
+            target, corpus.target(target.id), options, display.announce, crowded=result.jobs > 1
+        )
         for target in wanted
         if target.id in own
     ]
@@ -120,10 +123,10 @@ def _choose_targets(
 def _orphans(collection: Collection, corpus: Corpus, options: Options) -> list[str]:
     """Stored targets whose file is gone, or was collected whole and no longer holds them."""
     ids = {target.id for target in collection.targets} | {left.id for left in collection.left_out}
-    whole_files = {name.partition("::")[0] for name in ids if "::" in name} - ids
+    whole_files = {TargetId.parse(name).path for name in ids if "::" in name} - ids
     remarks = []
     for stored in corpus.target_ids():
-        file = stored.partition("::")[0]
+        file = TargetId.parse(stored).path
         is_gone = not (options.settings.root / file).exists()
         if stored not in ids and (is_gone or (options.whole_files and file in whole_files)):
             remarks.append(

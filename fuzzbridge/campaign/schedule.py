@@ -5,11 +5,11 @@ import math
 import time
 from dataclasses import dataclass
 
-from fuzzbridge.campaign.driver import Routine
-from fuzzbridge.campaign.jobs import Fuzz
 from fuzzbridge.campaign.options import Options
-from fuzzbridge.campaign.turns import Turns
+from fuzzbridge.campaign.target_state import TargetState
 from fuzzbridge.errors import UsageError
+from fuzzbridge.workers.jobs import Fuzz
+from fuzzbridge.workers.pool import Routine
 
 _FIRST_TURN = 0.2
 # Another machine starts Python and imports the test for each slice.
@@ -21,7 +21,7 @@ _LATE_TURNS = 3.0
 
 @dataclass(eq=False)
 class _Share:
-    turns: Turns
+    turns: TargetState
     workers: int = 0
     spent: float = 0.0
     """Seconds so far, each divided by the target's weight at the time."""
@@ -31,7 +31,7 @@ class _Share:
 
 
 class Schedule:
-    def __init__(self, targets: list[Turns], options: Options, jobs: int, cores: int) -> None:
+    def __init__(self, targets: list[TargetState], options: Options, jobs: int, cores: int) -> None:
         """`jobs` slices run at once, and `cores` of the other requests, which stay local."""
         self._shares = [_Share(turns) for turns in targets]
         self._options, self._jobs = options, max(jobs, 1)

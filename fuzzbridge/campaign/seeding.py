@@ -1,20 +1,20 @@
-"""Turns the user's sample files and literal values into inputs of the corpus."""
+"""TargetState the user's sample files and literal values into inputs of the corpus."""
 
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from fuzzbridge import tape
 from fuzzbridge.bridge import examples
-from fuzzbridge.bridge.subject import Subject
-from fuzzbridge.campaign.driver import Request, Routine, Skipped
-from fuzzbridge.campaign.process import Watch, WorkerLink
-from fuzzbridge.campaign.sweep import for_each_target
-from fuzzbridge.collection.target import Target
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.campaign.corpus_replay import for_each_target
+from fuzzbridge.choices import tape
 from fuzzbridge.errors import UsageError
-from fuzzbridge.settings import Settings
 from fuzzbridge.store.corpus import Corpus
+from fuzzbridge.store.settings import Settings
+from fuzzbridge.targets.target import Target
+from fuzzbridge.workers.pool import Request, Routine, Skipped
+from fuzzbridge.workers.process import Watch, WorkerLink
 
 Seed: TypeAlias = tuple[str, bytes | dict[str, Any]]
 """What to call it, and a file's content or the arguments by name."""
@@ -51,15 +51,15 @@ class _Encode:
 
     seeds: Sequence[Seed]
 
-    def run(self, subject: Subject, link: WorkerLink) -> list[bytes | str]:
+    def run(self, executor: Executor, link: WorkerLink) -> list[bytes | str]:
         encoded: list[bytes | str] = []
         for name, seed in self.seeds:
-            link.slot.publish([])
+            link.current.publish([])
             try:
                 if isinstance(seed, bytes):
-                    encoded.append(tape.encode(examples.encode_sample(subject.state, seed)))
+                    encoded.append(tape.encode(examples.encode_sample(executor.state, seed)))
                 else:
-                    encoded.append(tape.encode(examples.encode_values(subject.state, seed)))
+                    encoded.append(tape.encode(examples.encode_values(executor.state, seed)))
             except examples.CannotEncode as refusal:
                 encoded.append(f"{name}: {refusal}")
         return encoded

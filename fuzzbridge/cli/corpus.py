@@ -25,8 +25,8 @@ jobs_option = click.option(
 
 
 def open_corpus(folder: Path | None) -> "Corpus":
-    from fuzzbridge.settings import load_settings, project_root
     from fuzzbridge.store.corpus import Corpus
+    from fuzzbridge.store.settings import load_settings, project_root
 
     return Corpus(folder or load_settings(project_root()).corpus)
 

@@ -32,12 +32,12 @@ def command(
 ) -> None:
     """Write a GitHub Actions workflow for pull requests and nights."""
     from fuzzbridge.errors import UsageError
+    from fuzzbridge.findings.values.text import visible
     from fuzzbridge.scaffold.clusterfuzzlite import clusterfuzzlite_files
     from fuzzbridge.scaffold.project import inspect_project
     from fuzzbridge.scaffold.workflow import workflow_files
-    from fuzzbridge.settings import project_root
     from fuzzbridge.store.files import explained, write_atomically
-    from fuzzbridge.values.text import visible
+    from fuzzbridge.store.settings import project_root
 
     if clusterfuzzlite != bool(tests):
         raise UsageError("--clusterfuzzlite and TEST go together: name a test file or a node id")

@@ -11,9 +11,9 @@ from fuzzbridge.cli import startup
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
-    from fuzzbridge.finding import Finding
-    from fuzzbridge.settings import Settings
+    from fuzzbridge.findings.finding import Finding
     from fuzzbridge.store.given import Given
+    from fuzzbridge.store.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -39,7 +39,7 @@ def limit_options(command: Command) -> Command:
 
 def settings_with(**typed: Any) -> "Settings":
     """The project's settings, overridden by those options that were given."""
-    from fuzzbridge.settings import load_settings, parse_duration, parse_size, project_root
+    from fuzzbridge.store.settings import load_settings, parse_duration, parse_size, project_root
 
     readers: dict[str, Callable[[Any], Any]] = {
         "time": parse_duration,
@@ -88,7 +88,7 @@ def load_findings(
     if all(given.finding for given in inputs):
         return [given.finding for given in inputs if given.finding]
     startup.prepare()
-    from fuzzbridge.campaign.replays import Replayer, with_replayer
+    from fuzzbridge.triage.replays import Replayer, with_replayer
 
     def finding_of(replayer: Replayer, given: "Given") -> "Finding":
         if finding := given.finding or replayer.replay(given).finding:

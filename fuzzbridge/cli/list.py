@@ -8,9 +8,10 @@ import click
 
 from fuzzbridge.cli import inputs, startup
 from fuzzbridge.errors import UsageError
+from fuzzbridge.findings.ids import TargetId
 
 if TYPE_CHECKING:
-    from fuzzbridge.collection.collector import Collection
+    from fuzzbridge.targets.collector import Collection
 
 
 @click.command()
@@ -24,9 +25,9 @@ def command(targets: tuple[str, ...], keyword: str, marks: str) -> int:
     """
     startup.prepare()
     settings = inputs.settings_with()
-    from fuzzbridge.collection.collector import Selection, with_targets
-    from fuzzbridge.collection.silence import silenced
     from fuzzbridge.report.escaping import log_line
+    from fuzzbridge.targets.collector import Selection, with_targets
+    from fuzzbridge.targets.silence import silenced
 
     with silenced():
         found = with_targets(Selection(targets, keyword, marks), lambda all_: all_.chosen(settings))
@@ -40,7 +41,7 @@ def command(targets: tuple[str, ...], keyword: str, marks: str) -> int:
 
 def _account(found: "Collection") -> Iterator[str]:
     yield ""
-    plain = Counter(left.id.partition("::")[0] for left in found.left_out if left.kind == "plain")
+    plain = Counter(TargetId.parse(left.id).path for left in found.left_out if left.kind == "plain")
     for file, count in plain.items():
         yield f"left out  {file}: {count} without @given or a state machine"
     for kind, label in (("skipped", "left out"), ("broken", "broken")):

@@ -16,7 +16,7 @@ from fuzzbridge.cli.inputs import (
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
-    from fuzzbridge.report.regression import Outcome
+    from fuzzbridge.export.regression import Outcome
 
 _STATUS_TEXTS = {
     "fails": "exported as {}, which fails in the same way",
@@ -59,7 +59,7 @@ def command(
     With no FILE, every finding in the corpus. Each test is run before it is written, and needs
     neither fuzzbridge nor the corpus.
     """
-    from fuzzbridge.report.regression import example_patch, export
+    from fuzzbridge.export.regression import example_patch, export
 
     test_file = output if output and output.suffix == ".py" else None
     if not patch and not test_file:

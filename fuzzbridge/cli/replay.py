@@ -10,7 +10,7 @@ import click
 from fuzzbridge.cli import inputs, startup
 
 if TYPE_CHECKING:
-    from fuzzbridge.campaign.replays import Replayed
+    from fuzzbridge.triage.replays import Replayed
 
 
 @click.command()
@@ -26,7 +26,7 @@ def command(
     **limits: Any,
 ) -> int:
     """Run saved inputs again. Exit with 1 if any still fails."""
-    from fuzzbridge import packed, tape
+    from fuzzbridge.choices import packed, tape
     from fuzzbridge.store.given import Given, target_id
 
     settings = inputs.settings_with(**limits)
@@ -47,16 +47,16 @@ def command(
         replay = [sys.executable, "-m", "fuzzbridge", "replay", *options, "--"]
         return max(subprocess.call([*replay, path]) for path in files)
     startup.prepare(next(iter(hash_seeds), None))
-    from fuzzbridge.campaign.replays import with_replayer
+    from fuzzbridge.triage.replays import with_replayer
 
     replays = with_replayer(given, settings, lambda replayer: [*map(replayer.replay, given)])
     return max([_report(replayed) for replayed in replays])
 
 
 def _report(replayed: "Replayed") -> int:
+    from fuzzbridge.findings.results import FindingResult
     from fuzzbridge.report.escaping import log_line
     from fuzzbridge.report.terminal import print_finding
-    from fuzzbridge.results import FindingResult
 
     name, saved, finding = replayed.given.name, replayed.given.finding, replayed.finding
     if finding is not None:

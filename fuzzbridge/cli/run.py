@@ -15,8 +15,8 @@ from fuzzbridge.cli import inputs, startup
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
-    from fuzzbridge.results import RunResult
-    from fuzzbridge.settings import Settings
+    from fuzzbridge.findings.results import RunResult
+    from fuzzbridge.store.settings import Settings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _REPORTS = {"json": "json_file", "junit": "junit", "sarif": "sarif", "html": "html"}
@@ -82,8 +82,8 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
     corpus.check_writable()
 
     from fuzzbridge.campaign.run import run
-    from fuzzbridge.collection.collector import Selection, with_targets
-    from fuzzbridge.collection.silence import silenced
+    from fuzzbridge.targets.collector import Selection, with_targets
+    from fuzzbridge.targets.silence import silenced
 
     with silenced() as stream:
         selection = Selection(targets, keyword, marks)

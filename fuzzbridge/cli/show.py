@@ -17,9 +17,9 @@ def command(
     files: tuple[Path, ...], target: str | None, reading: str | None, corpus: Path | None
 ) -> None:
     """Print saved findings, without running them. With no FILE, print all in the corpus."""
+    from fuzzbridge.findings.results import FindingResult
     from fuzzbridge.report.escaping import log_line
     from fuzzbridge.report.terminal import print_finding
-    from fuzzbridge.results import FindingResult
     from fuzzbridge.store.corpus import Corpus
 
     if files:

@@ -32,11 +32,11 @@ def command(file: Path, target: str | None, reading: str | None, **typed: Any) -
     limits = {name: typed[name] for name in ("timeout", "memory")}
     [given] = inputs.read_files([file], target, reading, **limits)
     startup.prepare(given.finding.hash_seed if given.finding else None)
-    from fuzzbridge.campaign.replays import Replayer, with_replayer
-    from fuzzbridge.finding import Finding
+    from fuzzbridge.findings.finding import Finding
+    from fuzzbridge.findings.results import FindingResult
     from fuzzbridge.report.terminal import print_finding
-    from fuzzbridge.results import FindingResult
     from fuzzbridge.store.corpus import Corpus
+    from fuzzbridge.triage.replays import Replayer, with_replayer
 
     corpus, shown_at = Corpus(settings.corpus), time.monotonic()
 

@@ -19,7 +19,7 @@ def complete_preload() -> None:
     """Start again with atheris's mutator beside the libFuzzer that native extensions need."""
     if not os.environ.get("LD_PRELOAD"):
         return
-    from fuzzbridge.engine.libfuzzer import mutator_library
+    from fuzzbridge.libfuzzer.driver import mutator_library
 
     preload, library = os.environ["LD_PRELOAD"], mutator_library()
     if library is not None:

@@ -4,74 +4,78 @@ import math
 import re
 from typing import Any
 
-from fuzzbridge.domains import Binaries, as_text
-from fuzzbridge.feedback.operands import Comparison
-from fuzzbridge.feedback.sites import Test
+from fuzzbridge.choices.domains import Binaries, as_text
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.instrument.operands import Comparison
+from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate import patterns
-from fuzzbridge.mutate.kit import Kit
+from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.mutate.planting import add_with, redraw_with
 from fuzzbridge.mutate.spelling import respell
-from fuzzbridge.tape import Choice
 
 _TEXTS = (str, bytes)
 _NUMBERS = (int, float)
 _LONGEST_STRETCH = 20_000
 
 
-def follow(kit: Kit, parent: Parent, choices: list[Choice], comparison: Comparison) -> bool:
+def follow(
+    context: MutationContext, parent: Parent, choices: list[Choice], comparison: Comparison
+) -> bool:
     """Apply one of the changes that the comparison suggests. Says whether there was one."""
     _, test, left, right, position = comparison
     if test is Test.REGEX:
         if type(left) not in _TEXTS or type(right) not in (re.Pattern, *_TEXTS):
             return False
-        match = patterns.sample(right, kit.random)
-        return _embed(kit, parent, choices, as_text(left), match, test, position)
+        match = patterns.sample(right, context.random)
+        return _embed(context, parent, choices, as_text(left), match, test, position)
     if test is Test.IN and type(right) in _TEXTS:
-        if right and kit.random() < 0.5:
-            return _equate(kit, parent, choices, left, kit.pick(right))
+        if right and context.random() < 0.5:
+            return _equate(context, parent, choices, left, context.pick(right))
         test, left, right = Test.CONTAINS, right, left
     if test is Test.CONTAINS and type(left) is tuple:
         test, left, right = Test.IN, right, left
     if test >= Test.IN and type(right) is tuple:
-        if test is Test.IN and (not right or kit.random() < 0.15):
+        if test is Test.IN and (not right or context.random() < 0.15):
             # The container may be the input's own, and lack room for the key.
-            return add_with(kit, parent, choices, left)
+            return add_with(context, parent, choices, left)
         if not right:
             return False
-        right = kit.pick(right)
+        right = context.pick(right)
     if test > Test.IN:
         if type(left) is bytes and type(right) is int:
             right = bytes([right % 256])
         if type(left) not in _TEXTS or type(right) not in _TEXTS:
             return False
-        return _embed(kit, parent, choices, as_text(left), as_text(right), test, position)
-    if type(left) in _TEXTS and not left and type(right) in _TEXTS and kit.random() < 0.5:
-        return _append_field(kit, parent, choices, as_text(right))
-    if test is Test.EQUAL and _family(left) != _family(right) and kit.random() < 0.7:
-        return redraw_with(kit, parent, choices, left if right is None else right)
-    if kit.random() < 0.5:
+        return _embed(context, parent, choices, as_text(left), as_text(right), test, position)
+    if type(left) in _TEXTS and not left and type(right) in _TEXTS and context.random() < 0.5:
+        return _append_field(context, parent, choices, as_text(right))
+    if test is Test.EQUAL and _family(left) != _family(right) and context.random() < 0.7:
+        return redraw_with(context, parent, choices, left if right is None else right)
+    if context.random() < 0.5:
         left, right = right, left
     ordered = test is Test.LESS or test is Test.GREATER
-    if kit.random() < 0.25 and _shift(kit, parent, choices, left, right, ordered):
+    if context.random() < 0.25 and _shift(context, parent, choices, left, right, ordered):
         # A leaf that equals one side may stand on the other side as well.
         return True
     for have, want in ((left, right), (right, left)):
-        if type(want) in _NUMBERS and (have == want or (ordered and kit.random() < 0.7)):
-            want = _neighbour(kit, have, want)
-        if _equate(kit, parent, choices, have, want):
+        if type(want) in _NUMBERS and (have == want or (ordered and context.random() < 0.7)):
+            want = _neighbour(context, have, want)
+        if _equate(context, parent, choices, have, want):
             return True
-    return _shift(kit, parent, choices, left, right, ordered)
+    return _shift(context, parent, choices, left, right, ordered)
 
 
-def _append_field(kit: Kit, parent: Parent, choices: list[Choice], want: str) -> bool:
+def _append_field(
+    context: MutationContext, parent: Parent, choices: list[Choice], want: str
+) -> bool:
     """An empty operand is often what a split left, for want of a separator."""
     splits = [c for c in parent.comparisons if c.test is Test.CONTAINS and type(c.right) in _TEXTS]
-    if not splits or type((split := kit.pick(splits)).left) not in _TEXTS:
+    if not splits or type((split := context.pick(splits)).left) not in _TEXTS:
         return False
     subject, separator = as_text(split.left), as_text(split.right)
     return _replace_text(
-        kit, parent, choices, subject, subject.removesuffix(separator) + separator + want
+        context, parent, choices, subject, subject.removesuffix(separator) + separator + want
     )
 
 
@@ -79,16 +83,18 @@ def _family(operand: Any) -> object:
     return float if type(operand) is int else type(operand)
 
 
-def _neighbour(kit: Kit, have: Any, want: Any) -> Any:
+def _neighbour(context: MutationContext, have: Any, want: Any) -> Any:
     """The nearest number on the far side of `want`."""
     comparable = type(have) in _NUMBERS and have != want
-    upwards = have < want if comparable else kit.random() < 0.5
+    upwards = have < want if comparable else context.random() < 0.5
     if type(want) is float:
         return math.nextafter(want, math.inf if upwards else -math.inf)
     return want + 1 if upwards else want - 1
 
 
-def _equate(kit: Kit, parent: Parent, choices: list[Choice], have: Any, want: Any) -> bool:
+def _equate(
+    context: MutationContext, parent: Parent, choices: list[Choice], have: Any, want: Any
+) -> bool:
     """Find `have` in the input and put `want` in its place."""
     if type(have) is tuple and type(want) is tuple:
         pairs = [(old, new) for old, new in zip(have, want, strict=False) if old != new]
@@ -96,25 +102,27 @@ def _equate(kit: Kit, parent: Parent, choices: list[Choice], have: Any, want: An
         for old, new in pairs[:8]:
             # Once choices have moved, the parent's positions no longer hold.
             if len(choices) == len(parent.choices):
-                changed |= _equate(kit, parent, choices, old, new)
+                changed |= _equate(context, parent, choices, old, new)
         return changed
     if type(want) not in _TEXTS and type(want) not in _NUMBERS:
         return False
-    if parent.samples and _resample(kit, parent, choices, have, want):
+    if parent.samples and _resample(context, parent, choices, have, want):
         return True
     if type(have) in _TEXTS:
-        return _replace_text(kit, parent, choices, as_text(have), as_text(want))
+        return _replace_text(context, parent, choices, as_text(have), as_text(want))
     if type(have) not in _NUMBERS or type(want) not in _NUMBERS:
         return False
     equal = [at for at in parent.numbers if parent.choices[at] == choices[at] == have]
-    if equal and kit.random() < 0.85:
-        for at in equal if kit.random() < 0.2 else [kit.pick(equal)]:
+    if equal and context.random() < 0.85:
+        for at in equal if context.random() < 0.2 else [context.pick(equal)]:
             choices[at] = want
         return True
-    return _replace_spelled_number(kit, parent, choices, have, want)
+    return _replace_spelled_number(context, parent, choices, have, want)
 
 
-def _resample(kit: Kit, parent: Parent, choices: list[Choice], have: Any, want: Any) -> bool:
+def _resample(
+    context: MutationContext, parent: Parent, choices: list[Choice], have: Any, want: Any
+) -> bool:
     options = []
     for at in parent.samples:
         elements: Any = parent.domains[at].elements  # type: ignore[union-attr]
@@ -123,7 +131,7 @@ def _resample(kit: Kit, parent: Parent, choices: list[Choice], have: Any, want: 
             options.append((at, elements))
     if not options or len(choices) != len(parent.choices):
         return False
-    at, elements = kit.pick(options)
+    at, elements = context.pick(options)
     for index, element in enumerate(elements[:_LONGEST_STRETCH]):
         if type(element) is type(want) and element == want:
             choices[at] = index
@@ -131,24 +139,28 @@ def _resample(kit: Kit, parent: Parent, choices: list[Choice], have: Any, want: 
     return False
 
 
-def _replace_text(kit: Kit, parent: Parent, choices: list[Choice], have: str, want: str) -> bool:
+def _replace_text(
+    context: MutationContext, parent: Parent, choices: list[Choice], have: str, want: str
+) -> bool:
     for fold in (str, str.lower):
         needle = fold(have)
         holders = [at for at in parent.texts if needle in fold(as_text(choices[at]))]
         whole = [at for at in holders if len(as_text(choices[at])) == len(have)]
-        if whole and (len(holders) == len(whole) or kit.random() < 0.8):
+        if whole and (len(holders) == len(whole) or context.random() < 0.8):
             holders = whole
-        if holders and getattr(parent.domains[at := kit.pick(holders)], "longest", 0) >= len(want):
+        if holders and getattr(parent.domains[at := context.pick(holders)], "longest", 0) >= len(
+            want
+        ):
             text = as_text(choices[at])
-            start = _occurrence(kit, fold(text), needle)
+            start = _occurrence(context, fold(text), needle)
             choices[at] = text[:start] + want + text[start + len(have) :]
             return True
-    if respell(kit, parent, choices, have, want):
+    if respell(context, parent, choices, have, want):
         return True
     # The operand may be a leaf with something added around it.
     inside = [at for at in parent.texts if as_text(choices[at]) in have]
     if inside:
-        at = max(inside, key=lambda at: len(as_text(choices[at])) + kit.random())
+        at = max(inside, key=lambda at: len(as_text(choices[at])) + context.random())
         before, _, after = have.partition(as_text(choices[at])) if choices[at] else (have, "", "")
         if want.startswith(before) and want.endswith(after):
             choices[at] = want[len(before) : len(want) - len(after)]
@@ -156,35 +168,37 @@ def _replace_text(kit: Kit, parent: Parent, choices: list[Choice], have: str, wa
     return False
 
 
-def _occurrence(kit: Kit, text: str, needle: str) -> int:
+def _occurrence(context: MutationContext, text: str, needle: str) -> int:
     """Most often the last one, since a parser stops where it has read furthest."""
-    if kit.random() < 0.3:
+    if context.random() < 0.3:
         return text.rfind(needle)
-    found = text.find(needle, int(kit.random() * (len(text) + 1)))
+    found = text.find(needle, int(context.random() * (len(text) + 1)))
     return found if found >= 0 else text.find(needle)
 
 
 def _replace_spelled_number(
-    kit: Kit, parent: Parent, choices: list[Choice], have: float, want: float
+    context: MutationContext, parent: Parent, choices: list[Choice], have: float, want: float
 ) -> bool:
     """A number may also be a length, or lie in a text as digits, a character or packed bytes."""
     options: list[tuple[int, int, int, Any]] = []
     is_count = type(have) is int and type(want) is int and 0 <= want <= _LONGEST_STRETCH
-    for at in parent.texts if len(parent.texts) < 8 else [kit.pick(parent.texts) for _ in range(8)]:
+    for at in (
+        parent.texts if len(parent.texts) < 8 else [context.pick(parent.texts) for _ in range(8)]
+    ):
         text = as_text(choices[at])
-        if is_count and len(text) == have and (want < 300 or kit.random() < 0.2):
+        if is_count and len(text) == have and (want < 300 or context.random() < 0.2):
             filler = text[-1:] or "0"
             options.append((at, 0, len(text), text[: int(want)].ljust(int(want), filler)))
         for old, new in _spellings(have, want, type(parent.domains[at]) is Binaries):
             if old in text:
-                options.append((at, _occurrence(kit, text, old), len(old), new))
+                options.append((at, _occurrence(context, text, old), len(old), new))
     if is_count and (want - have) < 2000:
         for span in parent.collections:
-            if len(span.cuts) - 1 == have > 0 and kit.random() < 1 / (1 + len(options)):
+            if len(span.cuts) - 1 == have > 0 and context.random() < 1 / (1 + len(options)):
                 return _resize(parent, choices, span.cuts, int(want))
     if not options:
         return False
-    at, start, length, new = kit.pick(options)
+    at, start, length, new = context.pick(options)
     text = as_text(choices[at])
     choices[at] = text[:start] + new + text[start + length :]
     return True
@@ -217,14 +231,19 @@ def _resize(parent: Parent, choices: list[Choice], cuts: list[int], size: int) -
 
 
 def _shift(
-    kit: Kit, parent: Parent, choices: list[Choice], have: Any, want: Any, ordered: bool
+    context: MutationContext,
+    parent: Parent,
+    choices: list[Choice],
+    have: Any,
+    want: Any,
+    ordered: bool,
 ) -> bool:
     """No leaf is an operand, but one may be a term or a factor of it."""
     if type(have) not in _NUMBERS or type(want) not in _NUMBERS or not parent.numbers:
         return False
     if ordered or have == want:
-        want = _neighbour(kit, have, want)
-    at, roll = kit.pick(parent.numbers), kit.random()
+        want = _neighbour(context, have, want)
+    at, roll = context.pick(parent.numbers), context.random()
     number: Any = choices[at]
     try:
         if roll < 0.8:
@@ -239,7 +258,7 @@ def _shift(
 
 
 def _embed(
-    kit: Kit,
+    context: MutationContext,
     parent: Parent,
     choices: list[Choice],
     subject: str,
@@ -251,9 +270,9 @@ def _embed(
     if test is Test.SUFFIX:
         at = len(subject)
     elif test is Test.CONTAINS:
-        at = len(subject) if kit.random() < 0.3 else int(kit.random() * len(subject))
+        at = len(subject) if context.random() < 0.3 else int(context.random() * len(subject))
     else:
         at = position
-    roll = kit.random()
+    roll = context.random()
     end = at if roll < 0.5 else at + len(needle) if roll < 0.75 else len(subject)
-    return _replace_text(kit, parent, choices, subject, subject[:at] + needle + subject[end:])
+    return _replace_text(context, parent, choices, subject, subject[:at] + needle + subject[end:])

@@ -2,33 +2,33 @@
 
 from bisect import bisect_left
 
-from fuzzbridge.domains import as_text
-from fuzzbridge.mutate.kit import Kit
+from fuzzbridge.choices.domains import as_text
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.tape import Choice
 
 
-def change_leaf(kit: Kit, parent: Parent, choices: list[Choice]) -> None:
-    at = parent.leaves[int(kit.random() * len(parent.leaves))]
-    choices[at] = kit.change(choices[at], parent.domains[at])
+def change_leaf(context: MutationContext, parent: Parent, choices: list[Choice]) -> None:
+    at = parent.leaves[int(context.random() * len(parent.leaves))]
+    choices[at] = context.change(choices[at], parent.domains[at])
 
 
-def copy_leaf(kit: Kit, parent: Parent, choices: list[Choice]) -> None:
+def copy_leaf(context: MutationContext, parent: Parent, choices: list[Choice]) -> None:
     """Make one leaf equal to another, or nearly so. A number may become another's text."""
-    source, at = kit.pick(parent.leaves), kit.pick(parent.leaves)
-    if kit.random() < 0.7 and len(peers := kit.pick((parent.numbers, parent.texts))) > 1:
-        source, at = kit.pick(peers), kit.pick(peers)
+    source, at = context.pick(parent.leaves), context.pick(parent.leaves)
+    if context.random() < 0.7 and len(peers := context.pick((parent.numbers, parent.texts))) > 1:
+        source, at = context.pick(peers), context.pick(peers)
     domain = parent.domains[at]
     assert domain is not None
     choices[at] = domain.bend(choices[source])
-    if source == at or kit.random() < 0.3:
-        choices[at] = kit.change(choices[at], domain)
+    if source == at or context.random() < 0.3:
+        choices[at] = context.change(choices[at], domain)
 
 
-def change_equal_leaves(kit: Kit, parent: Parent, choices: list[Choice]) -> None:
+def change_equal_leaves(context: MutationContext, parent: Parent, choices: list[Choice]) -> None:
     """Change a value wherever it stands, which keeps what depends on their being equal."""
-    at = kit.pick(parent.leaves)
-    old, new = choices[at], kit.change(choices[at], parent.domains[at])
+    at = context.pick(parent.leaves)
+    old, new = choices[at], context.change(choices[at], parent.domains[at])
     # Indexes that happen to be equal have nothing to do with each other, or with numbers.
     peers = parent.numbers if at in parent.numbers else parent.texts if at in parent.texts else [at]
     for other in peers:
@@ -40,14 +40,16 @@ def within(positions: list[int], start: int, end: int) -> list[int]:
     return positions[bisect_left(positions, start) : bisect_left(positions, end)]
 
 
-def move_boundary(kit: Kit, parent: Parent, choices: list[Choice], texts: list[int]) -> None:
+def move_boundary(
+    context: MutationContext, parent: Parent, choices: list[Choice], texts: list[int]
+) -> None:
     """Cut two neighbouring texts at another place, as a careless join or split would."""
-    index = int(kit.random() * (len(texts) - 1))
+    index = int(context.random() * (len(texts) - 1))
     left, right = texts[index], texts[index + 1]
     first, second = as_text(choices[left]), as_text(choices[right])
     joined = first + second
-    at = int(kit.random() * len(joined))
-    if kit.random() < 0.25:
+    at = int(context.random() * len(joined))
+    if context.random() < 0.25:
         choices[left], choices[right] = joined[:at], joined[at:]
     else:
         # The character at the cut is taken for the separator that stood between them.

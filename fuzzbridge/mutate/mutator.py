@@ -1,33 +1,33 @@
 """Stacks operators to make one mutant of a parent."""
 
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate import hints, leaves, structure
-from fuzzbridge.mutate.kit import Kit
+from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.tape import Choice
 
 
-def mutate(kit: Kit, parent: Parent) -> list[Choice]:
-    random, choices = kit.random, parent.choices.copy()
+def mutate(context: MutationContext, parent: Parent) -> list[Choice]:
+    random, choices = context.random, parent.choices.copy()
     roll = random()
     if roll < 0.04 and parent.comparisons:
-        if hints.follow(kit, parent, choices, kit.pick(parent.comparisons)):
+        if hints.follow(context, parent, choices, context.pick(parent.comparisons)):
             return choices
         choices = parent.choices.copy()
     if (roll > 0.5 or not parent.leaves) and (parent.collections or parent.spans):
         if roll > 0.92 and parent.leaves:
-            leaves.change_leaf(kit, parent, choices)
+            leaves.change_leaf(context, parent, choices)
         operators = structure.OPERATORS
-        if operators[int(random() * len(operators))](kit, parent, choices):
+        if operators[int(random() * len(operators))](context, parent, choices):
             return choices
         choices = parent.choices.copy()
     while parent.leaves:
         roll = random()
         if roll < 0.85 or len(parent.leaves) == 1:
-            leaves.change_leaf(kit, parent, choices)
+            leaves.change_leaf(context, parent, choices)
         elif roll < 0.96:
-            leaves.copy_leaf(kit, parent, choices)
+            leaves.copy_leaf(context, parent, choices)
         else:
-            leaves.change_equal_leaves(kit, parent, choices)
+            leaves.change_equal_leaves(context, parent, choices)
         if random() < 0.65:
             break
     return choices

@@ -2,11 +2,11 @@
 
 import math
 
-from fuzzbridge.domains import Floats, Integers
-from fuzzbridge.mutate.fresh import Fresh
+from fuzzbridge.choices.domains import Floats, Integers
+from fuzzbridge.mutate.generation import Generation
 
 
-def change_integer(fresh: Fresh, number: int, domain: Integers) -> int:
+def change_integer(fresh: Generation, number: int, domain: Integers) -> int:
     roll = fresh.random()
     if domain.role != "number" or roll < 0.4:
         return fresh.integer(domain)
@@ -21,7 +21,7 @@ def change_integer(fresh: Fresh, number: int, domain: Integers) -> int:
     return number + fresh.boundary() * fresh.pick((1, -1))
 
 
-def change_float(fresh: Fresh, number: float, domain: Floats) -> float:
+def change_float(fresh: Generation, number: float, domain: Floats) -> float:
     roll = fresh.random()
     if roll < 0.4 or not math.isfinite(number):
         return fresh.real(domain)

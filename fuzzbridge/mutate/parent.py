@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from operator import attrgetter
 
-from fuzzbridge.domains import Binaries, Domain, Floats, Integers, Texts
-from fuzzbridge.feedback.operands import Comparison
-from fuzzbridge.record import Record, Span
+from fuzzbridge.choices.domains import Binaries, Domain, Floats, Integers, Texts
+from fuzzbridge.choices.record import Record, Span
+from fuzzbridge.instrument.operands import Comparison
 
 _start = attrgetter("start")
 

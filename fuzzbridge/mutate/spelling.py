@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from fuzzbridge.domains import Texts
-from fuzzbridge.mutate.kit import Kit
+from fuzzbridge.choices.domains import Texts
+from fuzzbridge.choices.record import Series
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.record import Series
-from fuzzbridge.tape import Choice
 
 
 @dataclass
@@ -21,13 +21,15 @@ class _Piece:
     series: Series | None = None
 
 
-def respell(kit: Kit, parent: Parent, choices: list[Choice], have: str, want: str) -> bool:
+def respell(
+    context: MutationContext, parent: Parent, choices: list[Choice], have: str, want: str
+) -> bool:
     """Walk the pieces along `have`, and give each as much of `want` as it can hold."""
     if len(choices) != len(parent.choices):
         return False
     pieces = [piece for piece in _pieces(parent) if piece.text and piece.text in have]
-    if kit.random() < 0.3:
-        pieces = pieces[int(kit.random() * len(pieces)) :]
+    if context.random() < 0.3:
+        pieces = pieces[int(context.random() * len(pieces)) :]
     edits: list[tuple[_Piece, str]] = []
     read = written = 0
     for piece in pieces:

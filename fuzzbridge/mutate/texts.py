@@ -4,61 +4,61 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from fuzzbridge.domains import Alphabet, Integers
-from fuzzbridge.mutate.fresh import Fresh
+from fuzzbridge.choices.domains import Alphabet, Integers
+from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.mutate.numbers import change_integer
 
 _TOKEN = re.compile("[0-9]+|[A-Za-z_]+")
 _NATURALS = Integers(0)
 
-Operator = Callable[[Fresh, str, int, Alphabet | None], str]
+Operator = Callable[[Generation, str, int, Alphabet | None], str]
 """Is given the text, a position in it (which may be its end), and its alphabet."""
 
 
-def _stretch(fresh: Fresh, text: str) -> int:
+def _stretch(fresh: Generation, text: str) -> int:
     """The length of a range: usually a few characters."""
     roll = fresh.random()
     return 1 + int(fresh.random() * (4 if roll < 0.7 else 12 if roll < 0.9 else len(text)))
 
 
-def insert(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def insert(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     return text[:at] + fresh.piece(alphabet) + text[at:]
 
 
-def append(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def append(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     return text + fresh.piece(alphabet)
 
 
-def overwrite(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def overwrite(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     piece = fresh.piece(alphabet)
     return text[:at] + piece + text[at + len(piece) :]
 
 
-def replace_range(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def replace_range(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     return text[:at] + fresh.piece(alphabet) + text[at + _stretch(fresh, text) :]
 
 
-def delete(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def delete(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     return text[:at] + text[at + _stretch(fresh, text) :] if at < len(text) else text[:-1]
 
 
-def truncate(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def truncate(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     return text[:at]
 
 
-def copy_range(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def copy_range(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     start = int(fresh.random() * len(text))
     return text[:at] + text[start : start + _stretch(fresh, text)] + text[at:]
 
 
-def repeat_range(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def repeat_range(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     piece = text[at : at + _stretch(fresh, text)] or fresh.piece(alphabet)
     # Long runs are slow to execute, so they are rare.
     times = int(2 ** (fresh.random() * (4 if fresh.random() < 0.98 else 13)))
     return text[:at] + piece * min(times, 1 + 16384 // (len(piece) + 1)) + text[at:]
 
 
-def nudge(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def nudge(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     if not text:
         return fresh.character(alphabet)
     at = min(at, len(text) - 1)
@@ -69,7 +69,7 @@ def nudge(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
     return text[:at] + chr(code % 0x110000) + text[at + 1 :]
 
 
-def replace_token(fresh: Fresh, text: str, at: int, alphabet: Alphabet | None) -> str:
+def replace_token(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     """Put in a whole word's or number's place another of the text's own, or a new one."""
     tokens = list(islice(_TOKEN.finditer(text, max(0, at - 100)), 32))
     if not tokens:

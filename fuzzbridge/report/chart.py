@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
+from fuzzbridge.findings.results import TargetResult
 from fuzzbridge.report import figures
 from fuzzbridge.report.elements import element
-from fuzzbridge.results import TargetResult
 
 _WIDTH, _HEIGHT = 1000, 300
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 976, 12, 272

@@ -2,10 +2,10 @@
 
 import shlex
 
-from fuzzbridge.finding import Finding
-from fuzzbridge.packed import pack
+from fuzzbridge.choices.packed import pack
+from fuzzbridge.findings.finding import Finding
 from fuzzbridge.report.escaping import LOG_COMMAND_BRACKET
-from fuzzbridge.settings import Settings
+from fuzzbridge.store.settings import Settings
 
 _ESCAPED_BYTES = range(0xDC80, 0xDD00)
 

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from fuzzbridge.values.text import visible
+from fuzzbridge.findings.values.text import visible
 
 
 def element(tag: str, /, *content: Element | str, **attributes: object) -> Element:

@@ -2,7 +2,7 @@
 
 import re
 
-from fuzzbridge.values.text import visible
+from fuzzbridge.findings.values.text import visible
 
 LOG_COMMAND_BRACKET = re.compile(r"(##\w*)\[")
 """GitHub, Azure and TeamCity obey `##[`, `##vso[` and `##teamcity[` anywhere in a line."""

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from fuzzbridge.confidence import executions_to_next_coverage, failure_rate_bound
+from fuzzbridge.findings.results import RunResult, TargetResult
 from fuzzbridge.report.findings import STATUS_NAMES, gravest_first, is_flaky, shortened
-from fuzzbridge.results import RunResult, TargetResult
 
 
 def duration(seconds: float) -> str:

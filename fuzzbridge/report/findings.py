@@ -5,11 +5,12 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Literal
 
-from fuzzbridge.finding import Call, Failure, Finding
+from fuzzbridge.findings.finding import Call, Failure, Finding
+from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.results import FindingResult, FindingStatus, RunResult
+from fuzzbridge.findings.values.text import render_call, visible
 from fuzzbridge.report import commands
 from fuzzbridge.report.escaping import elide, visible_lines
-from fuzzbridge.results import FindingResult, FindingStatus, RunResult
-from fuzzbridge.values.text import render_call, visible
 
 STATUS_NAMES: dict[FindingStatus, str] = {
     "new": "new",
@@ -72,14 +73,13 @@ def source_position(finding: Finding) -> tuple[str, int]:
 
 
 def target_file(target_id: str) -> str:
-    return target_id.partition("::")[0]
+    return TargetId.parse(target_id).path
 
 
 def program(finding: Finding) -> str:
     """The failing call in full, neither escaped nor shortened."""
-    file, _, path = finding.target.partition("::")
-    name = path.partition("[")[0].rpartition("::")[2] or PurePosixPath(file).stem
-    return render_call(name, finding.call)
+    target = TargetId.parse(finding.target)
+    return render_call(target.function or PurePosixPath(target.path).stem, finding.call)
 
 
 def sections(found: FindingResult) -> list[Section]:

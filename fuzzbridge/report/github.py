@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from fuzzbridge.findings.results import FindingResult, RunResult
+from fuzzbridge.findings.values.text import visible
 from fuzzbridge.report import figures, findings
 from fuzzbridge.report.escaping import elide, log_line
-from fuzzbridge.results import FindingResult, RunResult
-from fuzzbridge.values.text import visible
 
 SUMMARY_BYTES = 1000 * 1000
 """GitHub drops a step's whole summary when it passes 1 MiB."""

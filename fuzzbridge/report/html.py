@@ -5,10 +5,10 @@ from importlib.resources import files
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
 from fuzzbridge.report import figures, findings
 from fuzzbridge.report.chart import coverage_chart
 from fuzzbridge.report.elements import element
-from fuzzbridge.results import FindingResult, RunResult, TargetResult
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _CAPTIONS = {

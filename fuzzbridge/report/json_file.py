@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from fuzzbridge.packed import pack
+from fuzzbridge.choices.packed import pack
+from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
+from fuzzbridge.findings.values.text import argument_reprs
+from fuzzbridge.findings.values.text import render as render_value
 from fuzzbridge.report import commands, figures
 from fuzzbridge.report.findings import program
-from fuzzbridge.results import FindingResult, RunResult, TargetResult
-from fuzzbridge.values.text import argument_reprs
-from fuzzbridge.values.text import render as render_value
 
 VERSION = 1
 

@@ -4,9 +4,10 @@ of a case."""
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
+from fuzzbridge.findings.values.text import visible
 from fuzzbridge.report import figures, findings
-from fuzzbridge.results import FindingResult, RunResult, TargetResult
-from fuzzbridge.values.text import visible
 
 _COUNTED = {
     "tests": ".//testcase",
@@ -79,7 +80,7 @@ def _finding_case(target: TargetResult, found: FindingResult) -> Element:
 
 
 def _case(target: TargetResult, suffix: str) -> Element:
-    file, _, name = target.id.partition("::")
+    file, name = TargetId.parse(target.id)
     return Element(
         "testcase",
         classname=visible(file.removesuffix(".py").replace("/", ".")),

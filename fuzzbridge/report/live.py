@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from fuzzbridge.findings.results import NO_TURN, RunResult, TargetResult
+from fuzzbridge.findings.values.text import visible
 from fuzzbridge.report import figures
-from fuzzbridge.results import NO_TURN, RunResult, TargetResult
-from fuzzbridge.values.text import visible
 
 _GAP = "  "
 _LEAST_NAME_WIDTH = 20

@@ -6,10 +6,10 @@ from importlib.metadata import version
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
-from fuzzbridge.finding import Failure, Finding, Frame
+from fuzzbridge.findings.finding import Failure, Finding, Frame
+from fuzzbridge.findings.results import FindingResult, RunResult
+from fuzzbridge.findings.values.text import visible
 from fuzzbridge.report import figures, findings
-from fuzzbridge.results import FindingResult, RunResult
-from fuzzbridge.values.text import visible
 
 Json: TypeAlias = dict[str, Any]
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Self, TextIO, TypeAlias
 
 import click
 
+from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
 from fuzzbridge.report import figures, findings
 from fuzzbridge.report.escaping import log_line
-from fuzzbridge.results import FindingResult, RunResult, TargetResult
 
 if TYPE_CHECKING:
     from fuzzbridge.report.live import LiveTable

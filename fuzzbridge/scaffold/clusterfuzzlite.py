@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fuzzbridge.errors import UsageError
+from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.scaffold.project import Project
 
 _DOCKERFILE = """\
@@ -117,7 +118,7 @@ def _build_script(project: Project, scripts: dict[Path, _Test]) -> str:
 
 
 def _tests(project: Project, target: str) -> Iterator[_Test]:
-    file, _, name = target.partition("::")
+    file, name = TargetId.parse(target)
     path = Path(file).resolve()
     if not path.is_relative_to(project.repository):
         raise UsageError(f"{file} is outside the repository")

@@ -9,7 +9,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from fuzzbridge.errors import UsageError
-from fuzzbridge.settings import load_settings
+from fuzzbridge.store.settings import load_settings
 
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _REQUIREMENT_FILES = (

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from fuzzbridge.record import Record
+from fuzzbridge.choices.record import Record
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink.descent import shorten
 from fuzzbridge.shrink.layout import Collection, collections, grouped, numbers, pairs, role_at
 from fuzzbridge.shrink.search import Search, changed, spliced
-from fuzzbridge.tape import Choice
 
 _LONGEST_RUN = 4
 _COUNTERS = 3

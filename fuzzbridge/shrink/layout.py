@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
-from fuzzbridge.record import Record, Span
+from fuzzbridge.choices.record import Record, Span
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink.order import domain_at
-from fuzzbridge.tape import Choice
 
 _Item = TypeVar("_Item")
 _PAIRS = 600

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from fuzzbridge import limits
-from fuzzbridge.domains import (
+from fuzzbridge.choices.domains import (
     Alphabet,
     Binaries,
     Booleans,
@@ -14,9 +14,9 @@ from fuzzbridge.domains import (
     Texts,
     character_rank,
 )
-from fuzzbridge.record import Record
+from fuzzbridge.choices.record import Record
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink.checksums import checksums_of
-from fuzzbridge.tape import Choice
 
 _WIDEST: dict[type, Domain] = {
     bool: Booleans(),

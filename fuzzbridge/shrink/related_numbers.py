@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from fuzzbridge.record import Record
+from fuzzbridge.choices.record import Record
 from fuzzbridge.shrink.descent import lower, round_numbers, slide
 from fuzzbridge.shrink.layout import numbers, pairs
 from fuzzbridge.shrink.order import domain_at

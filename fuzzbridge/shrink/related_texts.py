@@ -4,8 +4,8 @@ from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
-from fuzzbridge.domains import as_text
-from fuzzbridge.record import Record
+from fuzzbridge.choices.domains import as_text
+from fuzzbridge.choices.record import Record
 from fuzzbridge.shrink.descent import shorten, slide
 from fuzzbridge.shrink.layout import grouped, leaves, pairs
 from fuzzbridge.shrink.order import domain_at

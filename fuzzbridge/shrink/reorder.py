@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from operator import attrgetter
 
-from fuzzbridge.record import Record, Span
+from fuzzbridge.choices.record import Record, Span
 from fuzzbridge.shrink.layout import collections, filled_spans, grouped, leaves, pairs
 from fuzzbridge.shrink.order import ranks_of
 from fuzzbridge.shrink.search import Search, spliced

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 
-from fuzzbridge.domains import Floats, Integers
+from fuzzbridge.choices.domains import Floats, Integers
 from fuzzbridge.shrink.descent import lower, round_numbers, slide
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeAlias, TypeVar
 
-from fuzzbridge.record import Record
+from fuzzbridge.choices.record import Record
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink.order import sort_key
-from fuzzbridge.tape import Choice
 
 Attempt: TypeAlias = Callable[[list[Choice]], Record | None]
 Pass: TypeAlias = Callable[["Search"], None]

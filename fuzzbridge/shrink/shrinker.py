@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from fuzzbridge.record import Record
+from fuzzbridge.choices.record import Record
 from fuzzbridge.shrink import deletion, related_numbers, related_texts, reorder, spans, values
 from fuzzbridge.shrink.order import sort_key
 from fuzzbridge.shrink.search import Attempt, Pass, Search

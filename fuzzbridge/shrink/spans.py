@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fuzzbridge.record import Record, Span
+from fuzzbridge.choices.record import Record, Span
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink.layout import filled_spans, grouped, is_branch, is_free, pairs
 from fuzzbridge.shrink.order import domain_at
 from fuzzbridge.shrink.search import Search, spliced
-from fuzzbridge.tape import Choice
 
 _BRANCHES = 8
 _DESCENDANTS = 24

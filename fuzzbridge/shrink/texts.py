@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any, AnyStr
 
-from fuzzbridge.domains import Binaries, Texts, character_rank
+from fuzzbridge.choices.domains import Binaries, Texts, character_rank
 from fuzzbridge.shrink.descent import lower, shorten, slide
 from fuzzbridge.shrink.layout import pairs
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from fuzzbridge.record import Record
+from fuzzbridge.choices.record import Record
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink import scalars, texts
 from fuzzbridge.shrink.checksums import checksum, checksums_of
 from fuzzbridge.shrink.layout import grouped, is_free, leaves, numbers, pairs
 from fuzzbridge.shrink.order import domain_at
 from fuzzbridge.shrink.search import Search, changed
-from fuzzbridge.tape import Choice
 
 Simplify = Callable[[Any, Any, Callable[[Any], bool]], None]
 """Is given a value, its domain, and a function that tries another value in its place."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Finding
+from fuzzbridge.findings.finding import Finding
 from fuzzbridge.store import files, finding_file, layout
 from fuzzbridge.store.reader import Reader
 

@@ -7,9 +7,10 @@ from typing import Any, NoReturn, get_args
 
 from fuzzbridge import limits
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Call, Draw, Failure, Finding, Frame, Kind, Step
-from fuzzbridge.values import literals, tree
-from fuzzbridge.values.text import render_call
+from fuzzbridge.findings.finding import Call, Draw, Failure, Finding, Frame, Kind, Step
+from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.values import literals, tree
+from fuzzbridge.findings.values.text import render_call
 
 FORMAT = "fuzzbridge finding"
 VERSION = 1
@@ -89,7 +90,7 @@ def loads(data: bytes) -> Finding:
 
 
 def _summary(finding: Finding) -> list[str]:
-    name = finding.target.partition("[")[0].rpartition("::")[2]
+    name = TargetId.parse(finding.target).function
     lines = render_call(name, finding.call).split("\n")
     lines[_SUMMARY_LINES:] = ["..."] * (len(lines) > _SUMMARY_LINES)
     return [line[:_SUMMARY_WIDTH] + "..." * (len(line) > _SUMMARY_WIDTH) for line in lines]

@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 
 from fuzzbridge import limits
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Finding
+from fuzzbridge.findings.finding import Finding
+from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.store import files, finding_file
 
 Reading: TypeAlias = Literal["raw", "fuzz-one-input", "tape"]
@@ -43,5 +44,7 @@ def read_given(path: Path, root: Path, target: str | None, reading: Reading | No
 
 def target_id(typed: str, root: Path) -> str:
     """People type a path from where they stand; ids start at the project's root."""
-    file, separator, rest = typed.partition("::")
-    return (os.path.relpath(file, root) if os.path.exists(file) else file) + separator + rest
+    file, name = TargetId.parse(typed)
+    if os.path.exists(file):
+        file = Path(os.path.relpath(file, root)).as_posix()
+    return str(TargetId(file, name))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Failure
+from fuzzbridge.findings.finding import Failure
 from fuzzbridge.store.files import read_limited, write_atomically
 
 VERSION = 1

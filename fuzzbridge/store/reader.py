@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fuzzbridge import limits
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Finding
+from fuzzbridge.findings.finding import Finding
 from fuzzbridge.store import finding_file, layout
 from fuzzbridge.store.files import names_in, read_limited
 

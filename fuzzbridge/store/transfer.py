@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fuzzbridge import ids, limits, tape
+from fuzzbridge import limits
+from fuzzbridge.choices import tape
 from fuzzbridge.errors import UsageError
-from fuzzbridge.finding import Finding
+from fuzzbridge.findings import ids
+from fuzzbridge.findings.finding import Finding
+from fuzzbridge.findings.values.shape import shape
 from fuzzbridge.store import layout
 from fuzzbridge.store.corpus import Corpus, TargetStore
 from fuzzbridge.store.reader import Reader
-from fuzzbridge.values.shape import shape
 
 
 @dataclass

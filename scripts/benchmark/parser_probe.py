@@ -18,10 +18,10 @@ import coverage
 import peer
 from hypothesis import settings
 
-from fuzzbridge import tape
+from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.handover import handing_over
-from fuzzbridge.bridge.subject import Subject
-from fuzzbridge.feedback.instrumenter import Instrumenter
+from fuzzbridge.choices import tape
+from fuzzbridge.instrument.instrumenter import Instrumenter
 from fuzzbridge.store.corpus import Corpus
 
 _TIMING_SECONDS, _FEWEST_PASSES = 0.7, 5
@@ -37,9 +37,9 @@ def raw_values(test, folder):
 
 def with_subject(test, work):
     def on_state(state):
-        subject = Subject(state)
-        with subject.active():
-            work(subject)
+        executor = Executor(state)
+        with executor.active():
+            work(executor)
 
     with handing_over(test, on_state):
         test()
@@ -58,7 +58,7 @@ def run_tapes(test, folder):
     corpus = Corpus(folder)
     [store] = map(corpus.target, corpus.target_ids())
     inputs = [*map(tape.decode, store.inputs()), *(found.choices for _, found in store.findings())]
-    with_subject(test, lambda subject: [subject.run(choices) for choices in inputs])
+    with_subject(test, lambda executor: [executor.run(choices) for choices in inputs])
 
 
 def cover(kind, case, folder, modules):
@@ -76,12 +76,12 @@ def cover(kind, case, folder, modules):
         finish({"branches": json.load(report)["totals"]["covered_branches"]})
 
 
-def instrument(subject, values):
+def instrument(executor, values):
     instrumenter = Instrumenter(lambda _: None)
     while True:
-        with instrumenter.scouting():
+        with instrumenter.discovering():
             for value in values:
-                subject.run([value])
+                executor.run([value])
         if not instrumenter.update():
             break
     if not instrumenter.counters.count:
@@ -105,7 +105,7 @@ def time_values(kind, case, folder):
         atheris.Setup(["probe", "-verbosity=0"], measure)
         atheris.Fuzz()
     if kind == "fuzzbridge":
-        with_subject(test, lambda subject: instrument(subject, values))
+        with_subject(test, lambda executor: instrument(executor, values))
     measure()
 
 

@@ -1,0 +1,24 @@
+"""How often a target's inputs hang or kill their worker, and what follows for its search."""
+
+_FEWEST_COMMON = 3
+_EXECUTIONS_PER_DEATH = 5000
+_LEAST_PATIENCE = 0.05
+
+
+class Restarts:
+    def __init__(self) -> None:
+        self.count = 0
+        self.patience = _LEAST_PATIENCE
+        """How long an input may stay at a known hang. A sound one must be over by then."""
+
+    def note(self, finished: int, stuck: float, seconds: float) -> None:
+        """In `seconds` a worker finished so many inputs, and was `stuck` in the next."""
+        self.count += 1
+        if finished:
+            self.patience = max(_LEAST_PATIENCE, 5 * (seconds - stuck) / finished)
+        elif stuck:
+            # Perhaps every input is that slow.
+            self.patience *= 2
+
+    def are_common(self, executions: int) -> bool:
+        return self.count >= max(_FEWEST_COMMON, executions / _EXECUTIONS_PER_DEATH)

@@ -1,0 +1,1 @@
+"""An input, and its encodings."""

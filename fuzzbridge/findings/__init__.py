@@ -1,0 +1,1 @@
+"""What a failure, a value and a result are."""

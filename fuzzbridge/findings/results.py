@@ -1,0 +1,101 @@
+"""The one result type from which every report is written."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from fuzzbridge.findings.finding import Finding
+
+FindingStatus: TypeAlias = Literal["new", "failing", "stale", "known", "fixed"]
+TargetStatus: TypeAlias = Literal["fuzzed", "skipped", "unfuzzed"]
+
+NO_TURN = "it got no turn before the time ran out; give more --time, or fewer targets"
+"""A target's reason from the start of a run, until it has another or is fuzzed."""
+
+
+@dataclass(frozen=True)
+class FirstSeen:
+    """Counted from the target's first execution in this run, replays included."""
+
+    seconds: float
+    execution: int
+
+
+@dataclass
+class FindingResult:
+    finding: Finding
+    status: FindingStatus
+    file: str
+    """Relative to the working directory when it lies inside it."""
+    first_seen: FirstSeen | None = None
+    remark: str = ""
+    """Anything else that the reader should know, as one sentence."""
+    variants: list["FindingResult"] = field(default_factory=list)
+    """The bug's other variants. None has a graver status than this one."""
+
+    @property
+    def fails_run(self) -> bool:
+        return self.status in ("new", "failing", "stale")
+
+
+@dataclass
+class TargetResult:
+    id: str
+    status: TargetStatus = "unfuzzed"
+    reason: str = ""
+    """Why it was skipped or is unfuzzed."""
+    executions: int = 0
+    """Calls of the test's body."""
+    rejected: int = 0
+    """Executions that `assume` ended, plus inputs that a filter kept from the body."""
+    attempts: int = 0
+    """Inputs tried, whether or not they reached the body."""
+    choices: int = 0
+    steps: int = 0
+    """Rules run, for a state machine."""
+    seconds: float = 0.0
+    coverage: int = 0
+    """Branches of instrumented code that were reached."""
+    corpus: int = 0
+    last_gain: float = 0.0
+    """The value of `seconds` when coverage last grew."""
+    history: list[tuple[float, int]] = field(default_factory=list)
+    """Pairs of `seconds` and `coverage`."""
+    singletons: int = 0
+    """Features that only one execution of the last slice showed."""
+    sampled: int = 0
+    """The executions among which `singletons` were counted."""
+    exhausted: bool = False
+    """Whether every input that the strategies can make has been run."""
+    activity: str = ""
+    """While a run is live: "fuzzing", "confirming", "shrinking: 12 choices" or empty."""
+    findings: list[FindingResult] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass
+class RunResult:
+    seed: int
+    engine: str
+    """One of "libFuzzer", "portable" or "blind"."""
+    jobs: int = 1
+    budget: float = 0.0
+    seconds: float = 0.0
+    targets: list[TargetResult] = field(default_factory=list)
+    """A file that did not import stands here as an unfuzzed target under its path."""
+    remarks: list[str] = field(default_factory=list)
+    """What belongs to no target, such as damaged files and orphans in the corpus."""
+    interrupted: bool = False
+    error: str = ""
+    """What ended the run early, such as a full disk."""
+    internal_error: str = ""
+
+    @property
+    def exit_status(self) -> int:
+        if self.internal_error:
+            return 3
+        if self.interrupted:
+            return 130
+        if any(found.fails_run for target in self.targets for found in target.findings):
+            return 1
+        statuses = {target.status for target in self.targets}
+        return 2 if self.error or "unfuzzed" in statuses or "fuzzed" not in statuses else 0

@@ -1,1 +1,0 @@
-"""What a script written for atheris needs where atheris is missing."""

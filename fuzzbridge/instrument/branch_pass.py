@@ -1,0 +1,79 @@
+"""The pass that bumps a saturating counter at each branch."""
+
+import ast
+from itertools import pairwise
+from typing import Any
+
+from fuzzbridge.instrument.rewriting import FunctionRewriter, call, constant, item, name, placed
+from fuzzbridge.instrument.sites import HIT, HITS, MARKERS, NEXT
+
+_JUMPS = (ast.Return, ast.Raise, ast.Continue, ast.Break)
+
+
+class BranchPass(FunctionRewriter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._markers = iter(MARKERS)
+
+    def _probe(self, like: ast.AST) -> ast.stmt:
+        hits, index = name(HITS, like), constant(next(self._markers), like)
+        bumped = item(name(NEXT, like), item(hits, index))
+        return placed(ast.Assign([item(hits, index, ast.Store())], bumped), like)
+
+    def _count(self, block: list[ast.stmt], at: int = 0) -> None:
+        for statement, following in pairwise(block):
+            # Both arms of the next test count, so falling through to it needs no counter.
+            if type(following) is ast.If and getattr(statement, "falls_through", False):
+                statement.orelse.clear()  # type: ignore[attr-defined]
+        block.insert(at, self._probe(block[min(at, len(block) - 1)]))
+
+    def _counted(self, value: ast.expr) -> ast.expr:
+        hit = call(HIT, [constant(next(self._markers), value)], value)
+        return placed(ast.BoolOp(ast.Or(), [hit, value]), value)
+
+    def rewrite_FunctionDef(self, node: Any) -> None:
+        self._count(node.body, at=ast.get_docstring(node, clean=False) is not None)
+
+    rewrite_AsyncFunctionDef = rewrite_FunctionDef
+
+    def rewrite_If(self, node: Any) -> None:
+        self._count(node.body)
+        if not node.orelse:
+            node.orelse.append(self._probe(node.test))
+            node.falls_through = isinstance(node.body[-1], _JUMPS)
+        elif type(node.orelse[0]) is not ast.If:
+            self._count(node.orelse)
+
+    def rewrite_For(self, node: Any) -> None:
+        self._count(node.body)
+        if node.orelse:
+            self._count(node.orelse)
+
+    rewrite_AsyncFor = rewrite_While = rewrite_For
+
+    def rewrite_Try(self, node: Any) -> None:
+        if node.handlers and not isinstance(node.body[-1], _JUMPS):
+            node.body.append(self._probe(node.body[-1]))
+
+    rewrite_TryStar = rewrite_Try
+
+    def rewrite_ExceptHandler(self, node: Any) -> None:
+        self._count(node.body)
+
+    rewrite_match_case = rewrite_ExceptHandler
+
+    def rewrite_BoolOp(self, node: ast.BoolOp) -> None:
+        node.values[1:] = map(self._counted, node.values[1:])
+
+    def rewrite_Compare(self, node: ast.Compare) -> None:
+        node.comparators[1:] = map(self._counted, node.comparators[1:])
+
+    def rewrite_IfExp(self, node: ast.IfExp) -> None:
+        node.body, node.orelse = self._counted(node.body), self._counted(node.orelse)
+
+    def rewrite_ListComp(self, node: Any) -> None:
+        # A filter that always passes counts the elements, whatever their form.
+        last = node.generators[-1]
+        last.ifs.append(self._counted(constant(True, last.target)))
+
+    rewrite_SetComp = rewrite_DictComp = rewrite_GeneratorExp = rewrite_ListComp

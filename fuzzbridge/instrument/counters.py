@@ -1,0 +1,137 @@
+"""The counters that instrumented code bumps, and the judge of what is new in them."""
+
+import builtins
+import re
+from typing import NamedTuple
+
+from fuzzbridge.instrument.sites import HIT, HITS, NEXT
+
+CAPACITY = 1 << 17
+_TRIPWIRES = 1 << 16
+# Below 128, so that all the counts can be compared with their maxima in one addition.
+_HIGHEST_COUNT = 127
+_HIGHEST_TRACKED_MAXIMUM = 64
+_DULL_BYTES = 1 << 20
+_BUCKET_STARTS = (1, 2, 3, 4, 8, 16, 32, _HIGHEST_COUNT)
+_BUCKETS = bytes(
+    (1 << sum(count >= start for start in _BUCKET_STARTS)) >> 1 for count in range(256)
+)
+_NONZERO = re.compile(rb"[^\0]")
+
+hits = bytearray(CAPACITY + _TRIPWIRES)
+"""Branch counters, then one tripwire for each function that has not yet been seen to run."""
+_next = [min(count + 1, _HIGHEST_COUNT) for count in range(256)]
+
+
+def _hit(index: int) -> None:
+    hits[index] = _next[hits[index]]
+
+
+vars(builtins).update({HITS: hits, NEXT: _next, HIT: _hit})
+
+
+class Counters:
+    """Hands out counters side by side, so that reading them costs no more than the code in use."""
+
+    def __init__(self) -> None:
+        self.count = self._tripwire_count = 0
+        self.live = memoryview(hits)[:0]
+        self.zeros = self.quiet = b""
+        self.settle()
+
+    def allocate(self) -> int:
+        self.count += 1
+        return (self.count - 1) % CAPACITY
+
+    def allocate_tripwire(self) -> int:
+        self._tripwire_count += 1
+        return CAPACITY + (self._tripwire_count - 1) % _TRIPWIRES
+
+    def settle(self) -> None:
+        """Take in what has been allocated."""
+        self.live = memoryview(hits)[: min(self.count, CAPACITY)]
+        self.zeros = bytes(len(self.live))
+        self.quiet = bytes(min(self._tripwire_count, _TRIPWIRES))
+
+    def is_tripped(self) -> bool:
+        return not hits.startswith(self.quiet, CAPACITY)
+
+    def take_tripped(self) -> list[int]:
+        end = CAPACITY + len(self.quiet)
+        tripped = [match.start() for match in _NONZERO.finditer(hits, CAPACITY, end)]
+        hits[CAPACITY:end] = self.quiet
+        return tripped
+
+
+def reached(counts: bytes) -> list[int]:
+    return [match.start() for match in _NONZERO.finditer(counts)]
+
+
+def features(counts: bytes) -> int:
+    """One bit for each counter and range of counts."""
+    return int.from_bytes(counts.translate(_BUCKETS), "little")
+
+
+class Gain(NamedTuple):
+    features: int
+    branches: list[int]
+    """Counters that had never been bumped."""
+    maxima: list[int]
+    """Counters that had never been so high."""
+
+
+class Coverage:
+    """What executions have shown so far. The counters are read as one long integer."""
+
+    def __init__(self) -> None:
+        self.branches = 0
+        self._maxima = bytearray()
+        self._dull: set[bytes] = set()
+        """Counts that were not new. Most executions repeat some, and a look-up is quicker."""
+        self._seen = self._once = self._watched = self._headroom = self._carries = 0
+
+    @property
+    def singletons(self) -> int:
+        return self._once.bit_count()
+
+    def is_new(self, counts: bytes) -> bool:
+        if counts in self._dull:
+            return False
+        if len(counts) != len(self._maxima):
+            self._maxima += bytes(len(counts) - len(self._maxima))
+            self._refresh()
+        if watched := int.from_bytes(counts.translate(_BUCKETS), "little") & self._watched:
+            if watched & ~self._seen:
+                return True
+            self._once &= ~watched
+            self._watched &= ~watched
+        if (int.from_bytes(counts, "little") + self._headroom) & self._carries:
+            return True
+        if len(self._dull) * len(counts) > _DULL_BYTES or len(self._dull) > _DULL_BYTES // 100:
+            self._dull.clear()
+        self._dull.add(counts)
+        return False
+
+    def new_branches(self, counts: bytes) -> list[int]:
+        maxima = self._maxima
+        return [at for at in reached(counts) if at >= len(maxima) or not maxima[at]]
+
+    def absorb(self, counts: bytes) -> Gain:
+        maxima = self._maxima
+        maxima += bytes(max(0, len(counts) - len(maxima)))
+        higher = [at for at in reached(counts) if counts[at] > maxima[at]]
+        gain = Gain(features(counts) & ~self._seen, [at for at in higher if not maxima[at]], higher)
+        for at in higher:
+            maxima[at] = counts[at] if counts[at] < _HIGHEST_TRACKED_MAXIMUM else _HIGHEST_COUNT
+        self.branches += len(gain.branches)
+        self._seen |= gain.features
+        self._once |= gain.features
+        self._refresh()
+        return gain
+
+    def _refresh(self) -> None:
+        size = len(self._maxima)
+        self._carries = int.from_bytes(b"\x80" * size, "little")
+        ceiling = int.from_bytes(bytes([_HIGHEST_COUNT]) * size, "little")
+        self._headroom = ceiling - int.from_bytes(self._maxima, "little")
+        self._watched = ((1 << 8 * size) - 1 ^ self._seen) | self._once

@@ -1,0 +1,1 @@
+"""The search under libFuzzer, and OSS-Fuzz."""

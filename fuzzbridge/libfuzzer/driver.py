@@ -1,0 +1,177 @@
+"""The loop under atheris's libFuzzer, which reads our counters beside those of native code."""
+
+import ctypes
+import functools
+import glob
+import importlib.util
+import itertools
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from fuzzbridge import limits
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.errors import UsageError
+from fuzzbridge.instrument.counters import Counters, hits
+from fuzzbridge.search.fuzzer import Fuzzer
+
+_CHUNK = 256
+_MOST_UNMUTATED = 100
+_STEPS_PER_CALL = 8
+# The supervisor watches for hangs, memory and signals; libFuzzer would exit on them.
+_SUPERVISED = [
+    "-timeout=1000000000",
+    "-rss_limit_mb=0",
+    "-detect_leaks=0",
+    "-verbosity=0",
+    "-report_slow_units=1000000",
+    "-mutate_depth=1",
+    *(f"-handle_{name}=0" for name in "segv bus abrt ill fpe int term xfsz usr1 usr2".split()),  # noqa: SIM905
+]
+
+
+@functools.cache
+def is_available() -> bool:
+    return importlib.util.find_spec("atheris") is not None
+
+
+def preload() -> None:
+    """Import atheris once, ahead of the forks."""
+    importlib.import_module("atheris")
+
+
+def data_provider() -> Any:
+    """atheris's FuzzedDataProvider, or without atheris, one that gives the same values."""
+    home = "atheris" if is_available() else "fuzzbridge.targets.provider"
+    return importlib.import_module(home).FuzzedDataProvider
+
+
+def has_native_coverage() -> bool:
+    """Extensions built with libFuzzer's coverage load only where libFuzzer is preloaded."""
+    return hasattr(ctypes.CDLL(None), "LLVMFuzzerRunDriver")
+
+
+def mutator_library() -> str | None:
+    """What must be preloaded beside libFuzzer, which looks for a custom mutator as it loads."""
+    if not (has_native_coverage() and is_available()):
+        return None
+    spec = importlib.util.find_spec("atheris.custom_mutator")
+    if spec is None or spec.origin is None:
+        return None
+    # The mutator needs Python's symbols at once, and a bundle would load them only later.
+    bundle = getattr(sys, "_MEIPASS", None)
+    pythons = glob.glob("libpython3.*.so*", root_dir=bundle) if bundle else []
+    return ":".join([*(f"{bundle}/{name}" for name in pythons), spec.origin])
+
+
+def show_counters(counters: bytearray, start: int, count: int) -> Any:
+    """Have libFuzzer read part of an array. Keep what is returned. Call it after `Fuzz` starts."""
+    core = None if has_native_coverage() else sys.modules["atheris.core_with_libfuzzer"].__file__
+    library, pointer = ctypes.CDLL(core), ctypes.c_void_p
+    first = ctypes.addressof(ctypes.c_char.from_buffer(counters, start))
+    library["__sanitizer_cov_8bit_counters_init"](pointer(first), pointer(first + count))
+    table = (ctypes.c_uint64 * (2 * count))()
+    entries = ctypes.addressof(table)
+    library["__sanitizer_cov_pcs_init"](pointer(entries), pointer(entries + ctypes.sizeof(table)))
+    return table
+
+
+class CounterRegistry:
+    """Shows libFuzzer our counters as they are handed out. Make it only after `Fuzz` starts."""
+
+    def __init__(self, counters: Counters) -> None:
+        self._counters = counters
+        self._shown = 0
+        self._tables: list[Any] = []
+
+    def update(self) -> None:
+        # libFuzzer takes at most 4096 regions, so they come in chunks.
+        wanted = (len(self._counters.zeros) // _CHUNK + 1) * _CHUNK
+        if wanted > self._shown:
+            self._tables.append(show_counters(hits, self._shown, wanted - self._shown))
+            self._shown = wanted
+
+
+class _Loop:
+    """libFuzzer asks for a mutant of one of its inputs, then has it run.
+
+    A call from libFuzzer costs about as much as a light test, so each also takes a few steps of
+    the fuzzer, and hands over the newest input that they kept. Only libFuzzer sees native
+    coverage; where there is any, most inputs go through it one by one.
+    """
+
+    def __init__(self, fuzzer: Fuzzer, atheris: Any) -> None:
+        self._fuzzer, self._atheris = fuzzer, atheris
+        self._native = has_native_coverage()
+        self._registry: CounterRegistry | None = None
+        self._proposed: tuple[bytes, list[Choice]] | None = None
+        self._calls = 0
+        self._unmutated = itertools.count()
+        self.ending: BaseException | None = None
+
+    def mutate(self, parent: bytes, max_size: int, seed: int) -> bytes:
+        # An exception that leaves a mutator hangs atheris, so the next execution raises it.
+        self._guarded(lambda: self._propose(parent))
+        # libFuzzer takes an empty result for a failure to mutate, and asks again.
+        return (self._proposed[0][:max_size] if self._proposed else b"") or b"\0"
+
+    def execute(self, data: bytes) -> None:
+        self._guarded(self._execute)
+        if self.ending is not None:
+            # The one exception on which atheris leaves `Fuzz` without a crash report.
+            raise KeyboardInterrupt
+
+    def _guarded(self, action: Callable[[], None]) -> None:
+        try:
+            if self.ending is None:
+                action()
+        except BaseException as ending:
+            self.ending = ending
+
+    def _propose(self, parent: bytes) -> None:
+        fuzzer = self._fuzzer
+        self._calls += 1
+        if not self._native or self._calls % 256 == 0:
+            for _ in range(_STEPS_PER_CALL):
+                fuzzer.step()
+        choices, fuzzer.feedback.newest = fuzzer.feedback.newest, None
+        if choices is None:
+            choices = fuzzer.mutant_of(parent, keep=self._native)
+            if self._native and self._calls % 2:
+                # Only libFuzzer's own mutations use the operands of native comparisons.
+                choices = tape.decode(self._atheris.Mutate(parent, len(parent) + 16))
+        self._proposed = tape.encode(choices), choices
+
+    def _execute(self) -> None:
+        fuzzer = self._fuzzer
+        if self._registry is None:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            self._registry = CounterRegistry(fuzzer.runner.instrumenter.counters)
+            fuzzer.context.mutate_bytes = self._atheris.Mutate
+            fuzzer.start()
+        elif self._proposed is not None:
+            fuzzer.feedback.offer(self._proposed[1])
+        elif next(self._unmutated) > _MOST_UNMUTATED:
+            raise UsageError("the preloaded libFuzzer ignores custom mutators, so nothing can run")
+        self._registry.update()
+
+
+def run(fuzzer: Fuzzer, seed: int) -> None:
+    """Ends by raising what ended the search. A process can do this once, and must then `_exit`."""
+    atheris = importlib.import_module("atheris")
+    loop = _Loop(fuzzer, atheris)
+    flags = [f"-seed={seed % 2**31 + 1}", f"-max_len={limits.INPUT_BYTES}", *_SUPERVISED]
+    flags.append(f"-reduce_inputs={has_native_coverage():d}")
+    flags.append(f"-exact_artifact_path={os.devnull}")
+    atheris.Setup(["fuzzbridge", *flags], loop.execute, custom_mutator=loop.mutate)
+    try:
+        atheris.Fuzz()
+    except SystemExit:
+        if loop.ending is None:
+            raise
+    assert loop.ending is not None
+    raise loop.ending

@@ -1,0 +1,117 @@
+"""`fuzzbridge.fuzz`: a Hypothesis test as a libFuzzer target, for OSS-Fuzz and ClusterFuzzLite."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from hypothesis import is_hypothesis_test
+from hypothesis.errors import HypothesisException
+from hypothesis.stateful import RuleBasedStateMachine, get_state_machine_test
+
+from fuzzbridge import limits
+from fuzzbridge.bridge import examples, reference
+from fuzzbridge.bridge.compatibility import can_compile
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.bridge.handover import State, handing_over
+from fuzzbridge.choices.suggestions import suggested
+from fuzzbridge.cli import startup
+from fuzzbridge.errors import UsageError
+from fuzzbridge.libfuzzer import driver
+from fuzzbridge.libfuzzer.ossfuzz.crashes import Crashes
+from fuzzbridge.libfuzzer.ossfuzz.flags import Flags
+from fuzzbridge.store.dictionary import read_dictionary
+from fuzzbridge.store.files import read_limited
+from fuzzbridge.store.settings import Settings, project_root
+
+_SHRINK_SECONDS = 30
+
+
+def fuzz(
+    test: Callable[..., object] | type[RuleBasedStateMachine], *, target: str | None = None
+) -> NoReturn:
+    """Run libFuzzer on a `@given` test or a state machine, with the process's command line.
+
+    `target` is the test's pytest id, for the commands that are printed with a crash. A bundle
+    cannot work it out, since it does not know in which folder of the project the test lies.
+    """
+    try:
+        if not driver.is_available():
+            raise UsageError("fuzzbridge.fuzz needs atheris; without it, use `fuzzbridge run`")
+        runnable, bundle = _runnable(test), getattr(sys, "_MEIPASS", None)
+        if bundle is None:
+            startup.fix_hash_seed()
+        startup.complete_preload()
+        root = Path(bundle) if bundle else project_root()
+        name = target or _target_id(test, root)
+        with handing_over(runnable, lambda state: _serve(state, name, root)):
+            runnable()
+        raise UsageError(f"{name} returned without starting a Hypothesis search")
+    except (UsageError, HypothesisException) as error:
+        # Status 1 tells ClusterFuzz that the fuzzer is broken, and not the code under test.
+        sys.exit(f"fuzzbridge: {error}")
+
+
+def _runnable(test: Any) -> Callable[[], object]:
+    if isinstance(test, type) and issubclass(test, RuleBasedStateMachine):
+        return get_state_machine_test(test)
+    if not is_hypothesis_test(test):
+        raise UsageError(f"{test!r} is neither a @given test nor a state machine's class")
+    try:
+        inspect.signature(test).bind()
+    except TypeError as error:
+        raise UsageError(
+            f"{test.__name__} is run without pytest, so it has no fixtures or parameters: {error}"
+        ) from None
+    return test  # type: ignore[no-any-return]
+
+
+def _target_id(test: Any, root: Path) -> str:
+    module = sys.modules[test.__module__]
+    file = Path(os.path.relpath(getattr(module, "__file__", "-"), root)).with_suffix(".py")
+    if not isinstance(test, type):
+        return f"{file}::{test.__name__}"
+    # pytest knows a machine by the name that its TestCase was given.
+    cases = [name for name, value in vars(module).items() if value is test.TestCase]  # type: ignore[attr-defined]
+    return "::".join([str(file), *cases[:1]])
+
+
+def _serve(state: State, target: str, root: Path) -> NoReturn:
+    from fuzzbridge.libfuzzer import standalone_loop
+
+    flags = Flags()
+    files = [read_limited(path, limits.INPUT_BYTES) for path in flags.files]
+    words = read_dictionary(Path(flags.dictionary)) if flags.dictionary else []
+    reference.prepare(state)
+    executor, own = Executor(state, compiled=can_compile()), examples.gather(state, [])
+    loop = standalone_loop.Loop(
+        executor,
+        Crashes(executor, target, root, own.excused, flags.file_of).judge,
+        words=[*words, *suggested()],
+        examples=own.inputs,
+        seed=flags.number("seed") or None,
+    )
+    mutator: Callable[[bytes, int, int], bytes] | None = loop.mutate
+    if flags.number("minimize_crash_internal_step") and files:
+        mutator = _minimizer(executor, files[0], flags, root)
+    with executor.active():
+        standalone_loop.run(flags.for_libfuzzer(), loop, mutator)
+
+
+def _minimizer(
+    executor: Executor, data: bytes, flags: Flags, root: Path
+) -> Callable[[bytes, int, int], bytes] | None:
+    """A mutator that gives the shrunk input at once, or None to leave the work to libFuzzer."""
+    from fuzzbridge.libfuzzer.ossfuzz.minimizing import shrunk
+    from fuzzbridge.workers.process import Watch
+
+    memory = flags.number("rss_limit_mb") << 20 or Settings.memory
+    watch = Watch(root, flags.number("timeout") or Settings.timeout, memory)
+    seconds = min(flags.number("max_total_time") / 2 or _SHRINK_SECONDS, _SHRINK_SECONDS)
+    smallest = shrunk(executor, data, watch, seconds)
+    if smallest is not None and not 0 < len(smallest) < len(data):
+        # A step that ends without a crash tells libFuzzer that the input is minimal.
+        sys.exit(0)
+    return None if smallest is None else lambda *_: smallest

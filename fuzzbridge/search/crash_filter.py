@@ -1,0 +1,107 @@
+"""Keeps the search from walking into a known hang or crash again and again."""
+
+from collections.abc import Callable
+
+from fuzzbridge.bridge.executor import Invent
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.search.plan import Plan
+from fuzzbridge.search.runner import Runner
+
+# Another bug may need the same values, so a few inputs with them still run.
+_MOST_LET_THROUGH, _LEAST_LET_THROUGH = 0.002, 0.00002
+_HELD_PER_REPORT = 1000
+_POSITIONS = 32
+
+
+def trigger_of(shrunk: list[Choice]) -> list[Choice]:
+    """The values that shrinking could not take away, and so are likely to be the cause."""
+    telling = (choice for choice in shrunk if not isinstance(choice, bool))
+    cores = (c.strip("0") if isinstance(c, str) else c for c in telling)
+    trigger = [core.strip(b"\0") if isinstance(core, bytes) else core for core in cores]
+    return [value for value in trigger if value]
+
+
+class CrashFilter:
+    """A death costs as much as thousands of executions. While deaths are that common, the plan is
+    `wary`, and whatever resembles the inputs that died is held back too."""
+
+    def __init__(self, plan: Plan, random: Callable[[], float], runner: Runner) -> None:
+        self._random, self._runner, self.is_wary = random, runner, plan.wary
+        fatal = [tape.decode(saved) for saved in plan.fatal]
+        self._fatal = set(map(tuple, fatal))
+        self._triggers = [trigger for trigger in plan.triggers if trigger]
+        sound = [tape.decode(saved) for saved in plan.inputs] if plan.wary else []
+        self._safe = _safe_values(fatal, sound, random()) if sound else {}
+        # Shrinking stopped at these numbers, so they are thresholds unless a sound input says no.
+        self._thresholds = [
+            trigger
+            for trigger in (self._triggers if plan.wary else ())
+            if not any(_has_all(choices, trigger, or_beyond=True) for choices in sound)
+        ]
+        self._bars_invention = plan.wary and bool(plan.inputs)
+        self._let_through = max(_MOST_LET_THROUGH / (1 + len(fatal) ** 2 / 10), _LEAST_LET_THROUGH)
+        self._held = 0
+        self.any = bool(self._fatal or self._triggers)
+
+    def holds_back(self, choices: list[Choice]) -> bool:
+        if not self.any:
+            return False
+        if self.is_wary and (record := self._runner.executor.outline(choices)):
+            choices = record.choices
+        if tuple(choices) in self._fatal:
+            return self._hold()
+        return self._is_suspect(choices) and self._mostly_hold()
+
+    def vetted_start(self, invent: Invent) -> list[Choice] | None:
+        """New arguments that may run, or None. What a test draws later cannot be looked at."""
+        if choices := self._runner.executor.generate(None, invent):
+            return None if self.holds_back(choices) else choices
+        return None if self._bars_invention and self._mostly_hold() else []
+
+    def _is_suspect(self, choices: list[Choice]) -> bool:
+        return (
+            any(at >= len(choices) or choices[at] not in safe for at, safe in self._safe.items())
+            or any(_has_all(choices, trigger, or_beyond=False) for trigger in self._triggers)
+            or any(_has_all(choices, trigger, or_beyond=True) for trigger in self._thresholds)
+        )
+
+    def _mostly_hold(self) -> bool:
+        return self._random() > self._let_through and self._hold()
+
+    def _hold(self) -> bool:
+        self._held += 1
+        if self._held % _HELD_PER_REPORT == 0:
+            # Silence would look like a hang.
+            self._runner.report()
+        return True
+
+
+def _has_all(choices: list[Choice], trigger: list[Choice], *, or_beyond: bool) -> bool:
+    def has(value: Choice) -> bool:
+        if isinstance(value, str | bytes):
+            return any(type(c) is type(value) and value in c for c in choices)  # type: ignore[operator]
+        if not or_beyond:
+            return value in choices
+        numbers = (c for c in choices if type(c) is int or type(c) is float)
+        return any(c >= value if value > 0 else c <= value for c in numbers)
+
+    return all(map(has, trigger))
+
+
+def _safe_values(
+    fatal: list[list[Choice]], sound: list[list[Choice]], roll: float
+) -> dict[int, set[Choice]]:
+    """The positions that alone tell fatal inputs from sound ones, each with its sound values."""
+    telling, cleared = {}, False
+    for at in range(min(_POSITIONS, max(map(len, sound), default=0))):
+        safe = {choices[at] for choices in sound if at < len(choices)}
+        deadly = {choices[at] for choices in fatal if at < len(choices)}
+        if deadly and not deadly & safe:
+            telling[at] = safe
+        else:
+            cleared = True
+    if telling and not cleared:
+        # To pin every position would leave nothing to search. A wrong guess soon dies.
+        del telling[list(telling)[int(roll * len(telling))]]
+    return telling

@@ -1,0 +1,51 @@
+"""Lists every input of a test whose strategies make only a few."""
+
+from fuzzbridge.choices.domains import Booleans, Domain, Integers
+from fuzzbridge.choices.tape import Choice
+
+_MOST_INPUTS = 20_000
+
+
+class Enumeration:
+    """An odometer over the free choices. Pass `invent` to one execution, then call `advance`."""
+
+    def __init__(self) -> None:
+        self.abandoned = self.complete = False
+        self._digits: list[int] = []
+        self._sizes: list[int] = []
+        self._inputs = 1
+
+    def invent(self, domain: Domain) -> Choice:
+        values = _values(domain)
+        self._inputs *= len(values)
+        if not 0 < self._inputs <= _MOST_INPUTS:
+            self.abandoned = True
+            return domain.simplest
+        at = len(self._sizes)
+        self._sizes.append(len(values))
+        if at == len(self._digits):
+            self._digits.append(0)
+        if self._digits[at] >= len(values):
+            # The same choices have led to another draw, so the test has state of its own.
+            self.abandoned = True
+            return domain.simplest
+        return values[self._digits[at]]
+
+    def advance(self) -> None:
+        digits, sizes = self._digits, self._sizes
+        del digits[len(sizes) :]
+        while digits and digits[-1] + 1 >= sizes[len(digits) - 1]:
+            digits.pop()
+        if digits:
+            digits[-1] += 1
+        self.complete = not digits and not self.abandoned
+        self._sizes, self._inputs = [], 1
+
+
+def _values(domain: Domain) -> range | list[bool]:
+    """Empty when there are too many to list."""
+    if isinstance(domain, Booleans):
+        return [flag for flag in (domain.simplest, not domain.simplest) if domain.allows(flag)]
+    if isinstance(domain, Integers) and domain.low is not None and domain.high is not None:
+        return range(domain.low, domain.high + 1) if domain.high - domain.low < _MOST_INPUTS else []
+    return []

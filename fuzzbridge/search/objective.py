@@ -1,0 +1,141 @@
+"""Decides which failures of a search are worth a report: new bugs, and new variants of one."""
+
+import contextlib
+
+from fuzzbridge.bridge import reference
+from fuzzbridge.bridge.executor import REJECTED
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.record import Record
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.errors import InternalError
+from fuzzbridge.findings import diagnosis
+from fuzzbridge.findings.finding import Call
+from fuzzbridge.findings.values.shape import shape
+from fuzzbridge.search.plan import Found, Link, Plan, SliceOver
+from fuzzbridge.search.runner import Runner, is_oversized
+from fuzzbridge.shrink.shrinker import shrink
+
+_ATTEMPTS_PER_VARIANT = 400
+_FIRST_PAUSE, _LONGEST_PAUSE = 8, 60
+"""The executions of search between two looks for a variant, for each that a look took."""
+
+
+class _Enough(Exception):
+    pass
+
+
+class Objective:
+    def __init__(self, runner: Runner, plan: Plan, link: Link) -> None:
+        self._runner, self._plan, self._link = runner, plan, link
+        self._state = runner.executor.state
+        self.excused: set[bytes] = set()
+        """The tapes of examples that are marked as expected to fail."""
+        self._identities: dict[object, list[str]] = {}
+        self._next_look: dict[str, int] = {}
+        self._pause = _FIRST_PAUSE
+
+    def consider(
+        self, choices: list[Choice], error: BaseException, *, watched: bool = False
+    ) -> None:
+        """Raises SliceOver after a report, so that the bug is confirmed and shrunk at once.
+
+        A `watched` execution ran under tracing, which may itself be why it failed.
+        """
+        plan, attempts = self._plan, self._runner.progress.attempts
+        identities = self._identify(error)
+        if any(identity not in plan.shapes for identity in identities):
+            self._report_new(choices, error, watched)
+            return
+        for identity in identities if not plan.wary else ():
+            if identity not in plan.settled and attempts >= self._next_look.get(identity, 0):
+                self._look_for_variant(choices, identity)
+                spent = self._runner.progress.attempts - attempts
+                self._next_look[identity] = attempts + spent * self._pause * len(plan.shapes)
+                self._pause = min(self._pause + 1, _LONGEST_PAUSE)
+                return
+
+    def _identify(self, error: BaseException) -> list[str]:
+        if isinstance(error, BaseExceptionGroup | RecursionError):
+            return diagnosis.identities(error, self._plan.root)
+        path: list[object] = [type(error), vars(error).get("fuzzbridge_label")]
+        step = error.__traceback__
+        while step is not None:
+            path += (step.tb_frame.f_code.co_filename, step.tb_lineno)
+            step = step.tb_next
+        if (key := tuple(path)) not in self._identities:
+            if len(self._identities) > 10_000:
+                self._identities.clear()
+            self._identities[key] = diagnosis.identities(error, self._plan.root)
+        return self._identities[key]
+
+    def _report_new(self, choices: list[Choice], error: BaseException, watched: bool) -> None:
+        runner, executor = self._runner, self._runner.executor
+        seconds, execution = runner.seconds, executor.executions
+        unseeded = executor.notice_random()
+        record, again = executor.record(choices)
+        if again is None or again is REJECTED:
+            if unseeded or (watched and self._is_due_to_watching(choices, error)):
+                return
+        elif is_oversized(record.choices) or tape.encode(record.choices) in self.excused:
+            return
+        self._link.current.publish(record.choices, execution - 1)
+        verdict = reference.describe(self._state, record.choices)
+        executor.executions = execution
+        if verdict.outcome is REJECTED and verdict.in_step and again not in (None, REJECTED):
+            # Nested more deeply than Hypothesis would go, so not an input of this test.
+            return
+        if verdict.outcome is not None and verdict.outcome is not REJECTED:
+            if type(verdict.outcome) is not type(error) and diagnosis.is_ours(verdict.outcome):
+                raise InternalError("recording the values made the test fail") from verdict.outcome
+            error = verdict.outcome
+        elif diagnosis.is_ours(error):
+            raise InternalError("the decoder failed where Hypothesis does not") from error
+        failures = {f.identity: f for f in diagnosis.diagnose(error, self._plan.root)}
+        new = [
+            failure for failure in failures.values() if failure.identity not in self._plan.shapes
+        ]
+        for failure in new:
+            self._link.send(Found(failure, record.choices, verdict.call, seconds, execution))
+        if new:
+            raise SliceOver
+
+    def _is_due_to_watching(self, choices: list[Choice], error: BaseException) -> bool:
+        """For a failure that a plain run does not repeat. Otherwise it is flaky."""
+        instrumenter = self._runner.instrumenter
+        with instrumenter.tracing(), instrumenter.discovering():
+            outcome = self._runner.executor.run(choices)
+        return isinstance(error, RecursionError) or outcome not in (None, REJECTED)
+
+    def _look_for_variant(self, choices: list[Choice], identity: str) -> None:
+        runner = self._runner
+        seconds, execution = runner.seconds, runner.executor.executions
+        last_attempt = runner.progress.attempts + _ATTEMPTS_PER_VARIANT
+
+        def attempt(candidate: list[Choice]) -> Record | None:
+            if runner.progress.attempts > last_attempt:
+                raise _Enough
+            if self._plan.fatal and tape.encode(candidate) in self._plan.fatal:
+                return None
+            record, outcome = runner.record(candidate)
+            fails = outcome is not None and outcome is not REJECTED
+            return record if fails and identity in self._identify(outcome) else None  # type: ignore[arg-type]
+
+        if (start := attempt(choices)) is None:
+            return
+        gains = [start]
+        with contextlib.suppress(_Enough):
+            shrink(start, attempt, on_gain=gains.append, thorough=False)
+        smallest = gains[-1].choices
+        if tape.encode(smallest) in self.excused:
+            return
+        self._link.current.publish(smallest, execution)
+        verdict = reference.describe(self._state, smallest)
+        if verdict.outcome is None or not self._is_new_shape(identity, verdict.call):
+            return
+        for failure in diagnosis.diagnose(verdict.outcome, self._plan.root):
+            if failure.identity == identity:
+                self._link.send(Found(failure, smallest, verdict.call, seconds, execution))
+                raise SliceOver
+
+    def _is_new_shape(self, identity: str, call: Call) -> bool:
+        return shape(call) not in self._plan.shapes[identity]

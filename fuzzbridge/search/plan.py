@@ -1,0 +1,87 @@
+"""What a search is told, and what it tells."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from fuzzbridge.choices.current_input import CurrentInput
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.findings.finding import Call, Failure
+
+
+@dataclass
+class Plan:
+    """One slice of one target's search."""
+
+    root: Path
+    seed: int
+    seconds: float = float("inf")
+    """Counted from when the corpus has been replayed."""
+    runs: int | None = None
+    blind: bool = False
+    opening: bool = True
+    """Whether this is the target's first slice of the run, which tries the user's examples."""
+    urgent: list[bytes] = field(default_factory=list)
+    """Tapes to run before the corpus."""
+    inputs: list[bytes] = field(default_factory=list)
+    samples: list[bytes] = field(default_factory=list)
+    """The contents of the user's seed files."""
+    words: list[bytes] = field(default_factory=list)
+    shapes: dict[str, set[str]] = field(default_factory=dict)
+    """For each identity that has been found, the shapes that need no report."""
+    settled: set[str] = field(default_factory=set)
+    """Identities of which no more variants are wanted."""
+    fatal: set[bytes] = field(default_factory=set)
+    """Tapes that hung or killed a worker."""
+    triggers: list[list[Choice]] = field(default_factory=list)
+    """The values that are left in each shrunk hang or crash. Mutants with them are held back."""
+    wary: bool = False
+    """Whether hangs and crashes are so common that they starve the search."""
+
+
+@dataclass
+class Progress:
+    """Totals of this slice, and what is new since the last report."""
+
+    seconds: float = 0.0
+    executions: int = 0
+    attempts: int = 0
+    rejected: int = 0
+    choices: int = 0
+    steps: int = 0
+    coverage: int = 0
+    singletons: int = 0
+    exhausted: bool = False
+    replayed: bool = False
+    """Whether the plan's urgent inputs and its corpus have all been run."""
+    inputs: list[bytes] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Found:
+    failure: Failure
+    choices: list[Choice]
+    call: Call
+    seconds: float
+    execution: int
+
+
+def is_spent(runs: float, executions: int, attempts: int) -> bool:
+    """A strategy that rejects everything must not keep a run that counts executions going."""
+    return executions >= runs or attempts > 100 * (runs + 100)
+
+
+class SliceOver(BaseException):
+    """Raised between executions to end a search."""
+
+
+class Link(Protocol):
+    """The search's way out of its process."""
+
+    current: CurrentInput
+
+    def report(self, progress: Progress) -> list[bytes]:
+        """Returns the tapes that other workers have found, or raises SliceOver."""
+
+    def send(self, found: Found) -> None: ...
