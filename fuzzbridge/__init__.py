@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fuzzbridge.api import run
+    from fuzzbridge.api import assert_fixed, run
     from fuzzbridge.errors import InternalError, UsageError
     from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
     from fuzzbridge.libfuzzer.standalone import fuzz
@@ -15,6 +15,7 @@ __all__ = [
     "RunResult",
     "TargetResult",
     "UsageError",
+    "assert_fixed",
     "fuzz",
     "run",
 ]
@@ -26,6 +27,7 @@ _HOMES = {
     "RunResult": "findings.results",
     "TargetResult": "findings.results",
     "UsageError": "errors",
+    "assert_fixed": "api",
     "fuzz": "libfuzzer.standalone",
     "run": "api",
 }

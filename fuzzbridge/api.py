@@ -1,10 +1,12 @@
-"""`fuzzbridge run`, as a function."""
+"""`fuzzbridge run` and `fuzzbridge replay`, as functions."""
 
+import base64
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -30,6 +32,8 @@ def run(
     seeds: Sequence[StrPath] = (),
     stop_at_first: bool = False,
     shrink: bool = True,
+    engine: str | None = None,
+    pytest_arguments: Sequence[str] = (),
     cwd: StrPath | None = None,
     quiet: bool = True,
 ) -> RunResult:
@@ -50,6 +54,7 @@ def run(
         "--corpus": corpus,
         "--timeout": timeout,
         "--memory": memory,
+        "--engine": engine,
         "-k": keyword,
         "-m": marks,
     }
@@ -58,7 +63,7 @@ def run(
     words += ["-x"] * stop_at_first + ["--no-shrink"] * (not shrink)
     with tempfile.TemporaryDirectory(prefix="fuzzbridge-") as scratch:
         file = Path(scratch, "result")
-        words += ["--pickle", str(file), "--", *map(_word, targets)]
+        words += ["--pickle", str(file), *map(_path, targets), "--", *pytest_arguments]
         status, complaint = _command(words, cwd, quiet=quiet)
         if file.exists():
             result: RunResult = pickle.loads(file.read_bytes())
@@ -66,6 +71,18 @@ def run(
     if status == UsageError.exit_status:
         raise UsageError(complaint.split("Error: ", 1)[-1].strip())
     raise InternalError(f"the run ended with status {status} and no result\n{complaint}".strip())
+
+
+def assert_fixed(root: StrPath, finding: str) -> None:
+    """What some exported tests call: replay a finding, packed by `regress`, in clean processes."""
+    __tracebackhide__ = True
+    with tempfile.TemporaryDirectory(prefix="fuzzbridge-") as scratch:
+        file = Path(scratch, "finding.json")
+        file.write_bytes(zlib.decompress(base64.b64decode(finding)))
+        command = [sys.executable, "-P", "-m", "fuzzbridge", "replay", str(file)]
+        done = subprocess.run(command, cwd=root, capture_output=True, errors="replace", check=False)
+    if done.returncode:
+        raise AssertionError((done.stdout.partition("To reproduce:")[0] + done.stderr).strip())
 
 
 def _repeated(flag: str, paths: Sequence[StrPath]) -> list[tuple[str, StrPath]]:
@@ -76,6 +93,11 @@ def _repeated(flag: str, paths: Sequence[StrPath]) -> list[tuple[str, StrPath]]:
 
 def _word(value: object) -> str:
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _path(target: StrPath) -> str:
+    word = _word(target)
+    return os.path.join(os.curdir, word) if word.startswith("-") else word
 
 
 def _command(words: list[str], cwd: StrPath | None, *, quiet: bool) -> tuple[int, str]:

@@ -18,3 +18,6 @@ VALUE_DEPTH = 150
 
 VARIANTS = 5
 """Values of different shape kept for one finding."""
+
+HISTORY_INPUTS = 1_000_000
+"""Inputs that run before a finding's own."""

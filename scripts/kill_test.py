@@ -46,7 +46,7 @@ def test_fatal(n, text):
     if n == 1234:
         time.sleep(600)
 """
-LONGEST_DELAY = 0.4
+LONGEST_DELAY = 1.5
 
 
 class Trial:
@@ -69,20 +69,19 @@ class Trial:
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
-        self.group = self.workers()[0].pid
+        self.workers()
 
     def workers(self) -> list[psutil.Process]:
-        """The reaper, which leads their process group, comes first."""
-        while len(children := self.parent.children()) < 2:
+        while not (workers := [child for child in self.parent.children() if _is_worker(child)]):
             if self.parent.poll() is not None:
                 sys.exit(f"the run ended by itself:\n{(self.root / 'log').read_text()}")
             time.sleep(0.005)
-        return sorted(children, key=lambda child: not self._leads(child))
+        return workers
 
     def kill_worker(self, rng: random.Random) -> None:
         while True:
             with contextlib.suppress(psutil.NoSuchProcess):
-                return rng.choice(self.workers()[1:]).kill()
+                return rng.choice(self.workers()).kill()
 
     def interrupt(self, number: signal.Signals) -> float:
         """Returns the seconds that the run took to end."""
@@ -90,6 +89,11 @@ class Trial:
         self.parent.send_signal(number)
         self.parent.wait()
         return time.monotonic() - started
+
+    def has_begun(self, is_fresh: bool) -> bool:
+        return (
+            bool(self.announced()) if is_fresh else " engine, " in (self.root / "log").read_text()
+        )
 
     def announced(self) -> list[str]:
         return re.findall(r"saved as (\S+\.json)\n", (self.root / "log").read_text())
@@ -101,7 +105,7 @@ class Trial:
         for target in corpus.target_ids():
             corpus.target(target).inputs()
             corpus.target(target).pending()
-        faults += [f"damaged: {remark}" for remark in corpus.remarks]
+        faults += [f"damaged: {remark}" for remark in corpus.remarks + corpus.unreadable]
         faults += [f"lost: {name}" for name in self.announced() if self.root / name not in findings]
         faults += [f"false: {path}" for path, f in findings.items() if f.failure.type == "SIGKILL"]
         report = self.root / "result.json"
@@ -124,16 +128,16 @@ class Trial:
 
     def _is_ours(self, process: psutil.Process) -> bool:
         try:
-            return os.getpgid(process.pid) == self.group and process.status() != "zombie"
-        except (psutil.Error, OSError):
+            return process.cwd() == str(self.root) and process.status() != "zombie"
+        except psutil.Error:
             return False
 
-    @staticmethod
-    def _leads(process: psutil.Process) -> bool:
-        try:
-            return os.getpgid(process.pid) == process.pid
-        except OSError:
-            return False
+
+def _is_worker(process: psutil.Process) -> bool:
+    try:
+        return "workers.worker" in " ".join(process.cmdline())
+    except psutil.Error:
+        return False
 
 
 def main() -> int:
@@ -154,7 +158,7 @@ def main() -> int:
             if is_fresh := number % 2 == 0:
                 shutil.rmtree(root / "corpus", ignore_errors=True)
             trial = Trial(root, rng.randrange(10**6))
-            while is_fresh and not trial.announced() and trial.parent.poll() is None:
+            while not trial.has_begun(is_fresh) and trial.parent.poll() is None:
                 time.sleep(0.01)
             time.sleep(rng.uniform(0, LONGEST_DELAY))
             is_kill = number < options.kills

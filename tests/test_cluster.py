@@ -108,8 +108,10 @@ def test_an_unreachable_cluster_and_a_missing_extra_are_named(project):
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         unreachable = project.run("--cluster", address)
-        project.write("conftest.py", "import sys\nsys.modules['distributed'] = None")
-        without = project.run("--cluster", address)
+        hiding = project.write(
+            "hiding/sitecustomize.py", "import sys\nsys.modules['distributed'] = None"
+        )
+        without = project.run("--cluster", address, env={"PYTHONPATH": str(hiding.parent)})
     assert unreachable.status == without.status == 2
     assert f"cannot reach the Dask scheduler at {address}" in unreachable.output
     assert "its extra `cluster`" in without.output

@@ -282,8 +282,8 @@ def test_what_is_left_out_is_explained(project):
     assert run.targets["test_simplest_is_rejected"]["coverage"] > 0
     few = run.targets["test_few"]
     assert few["exhausted"] and few["executions"] < 300
-    assert any("left a mess" in remark for remark in few["remarks"])
-    assert (run.status, run.findings) == (2, [])
+    assert [(f["message"], f["stage"]) for f in run.findings] == [("left a mess", "test")]
+    assert run.status == 1
 
     status, output = project.command("list")
     lines = output.splitlines()

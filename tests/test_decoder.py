@@ -11,7 +11,8 @@ from hypothesis.extra import numpy as arrays
 from hypothesis.internal.conjecture.data import ConjectureData
 
 from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.executor import REJECTED, Executor
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from fuzzbridge import limits
 from fuzzbridge.choices import tape
 from fuzzbridge.errors import UsageError
-from fuzzbridge.findings.finding import Call, Draw, Failure, Finding, Frame, Step
+from fuzzbridge.findings.finding import Call, Draw, Earlier, Failure, Finding, Frame, Step
 from fuzzbridge.findings.values.capture import capture
 from fuzzbridge.findings.values.shape import shape
 from fuzzbridge.findings.values.text import argument_reprs, render_call
@@ -36,7 +37,9 @@ def sample(text="é", choices=(1,)):
         [Step("push", {"n": {"variable": "v_0"}}, ["v_1"], True)],
         [text],
     )
-    return Finding("a.py::test", failure, list(choices), call, True, True, text, 7, "5", {"a": "1"})
+    failure = replace(failure, site=failure.frames, cause=failure, stage="session")
+    finding = Finding("a.py::test", failure, list(choices), call, True, True, text, hash_seed="5")
+    return replace(finding, history=[Earlier(text, [b"\xff", 2], call, 3)], rate=(3, 20))
 
 
 def edited(**changes):
@@ -65,6 +68,7 @@ def test_a_finding_round_trips_exactly(text, choices):
 def test_the_call_is_near_the_top_and_short_things_keep_to_one_line():
     finding = sample(choices=[True, 10**5000])
     finding.call = Call({"rows": capture([(None, 2**53)])})
+    finding.history = []
     rows = dumps(finding).split("\n")
     assert rows[4] == '  "summary": ["test(rows=[(None, 9007199254740992)])"],'
     assert '    "arguments": {"rows": [{"tuple": [null, 9007199254740992]}]},' in rows
@@ -84,7 +88,9 @@ def test_crlf_and_a_byte_order_mark_are_fine():
         (lambda: b'{"a": 1}', "not a finding"),
         (lambda: b"[" * 1_000_000, "nested too deeply"),
         (lambda: b" " * (limits.FINDING_FILE_BYTES + 1), "32 MiB"),
-        (lambda: edited(version=2), "upgrade"),
+        (lambda: edited(version=3), "upgrade"),
+        (lambda: edited(rate=[3, 0]), '"rate"'),
+        (lambda: edited(history=[{"target": "a"}]), '"choices"'),
         (lambda: edited(choices=[None]), '"choices"'),
         (lambda: edited(choices=[float("nan")]), "finite"),
         (lambda: edited(hash_seed="-1"), '"hash_seed"'),

@@ -174,9 +174,9 @@ def test_a_run_keeps_going_and_reports_each_bug_once(bugs):
     assert found(run, "test_warning", "type") == [("DeprecationWarning",)]
 
     # Confirmation
-    assert found(run, "test_flaky", "status", "confirmed") == [("new", False)]
-    assert "NEW, FLAKY: AssertionError" in run.output
-    assert sum(each["confirmed"] is not True for each in run.findings) == 1
+    [counted] = run.targets["test_flaky"]["findings"]
+    assert [earlier["times"] for earlier in counted["history"]] == [99]
+    assert all(each["confirmed"] for each in run.findings)
     assert programs(run, "test_computed_token") == ["test_computed_token(text='ahovcjqxelsz')"]
     [empty] = run.targets["test_empty_input"]["findings"]
     assert "test_empty_input(text='')" in run.output and empty["replay"] in run.output

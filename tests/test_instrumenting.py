@@ -14,7 +14,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fuzzbridge.instrument import counters, operands, sites
-from fuzzbridge.instrument.templates import compile_variants, link, load_templates
+from fuzzbridge.instrument import templates as templates_module
+from fuzzbridge.instrument.templates import compile_variants, link, load_templates, prepare_cache
 
 seeded = settings(derandomize=True, database=None, max_examples=150, deadline=None)
 EVERY_SYNTAX = (Path(__file__).parent / "data" / "every_syntax.txt").read_text()
@@ -157,8 +158,9 @@ def test_operands_are_paired_for_each_kind_of_site():
 
 def test_the_cache_follows_edits_and_survives_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("FUZZBRIDGE_CACHE", str(tmp_path))
+    monkeypatch.setattr(templates_module, "prepare_cache", prepare_cache.__wrapped__)
     for value, damaged in itertools.product((1, 2), (False, True, False)):
-        templates = load_templates(b"def f(): return %d" % value, "one.py", rewritten=False)
+        templates = load_templates.__wrapped__(b"def f(): return %d" % value, "one.py")
         assert types.FunctionType(templates["f", 1][0], {})() == value
         [entry] = tmp_path.iterdir()
         if damaged:

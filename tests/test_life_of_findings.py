@@ -88,7 +88,7 @@ def test_edits_never_lose_a_finding(project):
         "test_narrowed": ["stale"],
         "test_narrowed_draw": ["stale"],
         "test_repaired": ["fixed"],
-        "test_fails_anew": ["fixed", "new"],
+        "test_fails_anew": ["failing", "new"],
         "TestShelf": ["failing"],
         "TestNarrowed": ["stale"],
     }, second

@@ -1,7 +1,6 @@
 """What the owner of a nightly job meets, through the real command line."""
 
 import json
-import resource
 import shlex
 import shutil
 import signal
@@ -38,6 +37,17 @@ TWO_BUGS_TWICE = """
         if number == 4321:
             raise KeyError(number)
         assert number != 88
+"""
+
+
+# An input fits, and a finding does not. Workers' own files lie on another disk.
+FULL_DISK = """
+    import resource, sys
+    def limit(event, arguments):
+        if event == "open" and "-c" not in sys.orig_argv:
+            size = 400 if "corpus" in str(arguments[0]) else resource.RLIM_INFINITY
+            resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    sys.addaudithook(limit)
 """
 
 
@@ -141,11 +151,14 @@ def test_shards_split_the_targets_and_a_spare_one_still_works(project):
     assert project.command("run", "--shard", "4/3")[0] == 2
 
 
-def test_a_renamed_test_is_reported_and_move_follows_it(project):
+def test_move_follows_a_renamed_test_whose_match_is_not_clear(project):
     parser_project(project)
     project.run(runs=5000)
-    project.write_test(PARSE.replace("test_parse", "test_read"))
-    assert f"holds {TARGET}, which is no longer a test" in project.run(runs=1).output
+    project.write_test(
+        PARSE.replace("test_parse", "test_read") + PARSE.replace("test_parse", "test_load")
+    )
+    lost = project.run("--corpus", "corpus", runs=1)
+    assert lost.status == 2 and "fuzzbridge corpus move" in lost.targets["test_parse"]["reason"]
 
     assert project.command("corpus", "move", TARGET, "test_it.py::test_read")[0] == 0
     run = project.run(runs=10)
@@ -186,16 +199,14 @@ def test_a_corpus_that_cannot_be_written_is_an_error_at_the_start(project):
     assert not (project.root / "imported").exists()
 
 
-def test_a_full_disk_damages_nothing_and_the_log_still_reproduces_the_finding(project, tmp_path):
+def test_a_full_disk_damages_nothing_and_the_log_still_reproduces_the_finding(project):
     parser_project(project, "pass")
     project.run()
     before = stored(project)
     parser_project(project)
     process = project.start(
         *("run", "--seed", 1, "--jobs", 1, "--runs", 5000),
-        # An input fits, and a finding does not. Python would write cut-off caches.
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400, 400)),
-        env={"PYTHONDONTWRITEBYTECODE": "1", "XDG_CACHE_HOME": str(tmp_path / "cache")},
+        env={"PYTHONPATH": str(project.write("full/sitecustomize.py", FULL_DISK).parent)},
     )
     output = process.communicate(timeout=120)[0]
     assert process.returncode == 1 and "Traceback (most" not in output.partition("NEW")[0], output

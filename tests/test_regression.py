@@ -176,10 +176,10 @@ def test_an_output_that_is_not_python_is_left_alone(root):
 def test_a_patch_applies_and_adds_each_example_once(root, values, newline):
     (root / VALUES).write_text((root / VALUES).read_text(), newline=newline)
     findings = [found(name, getattr(values, name)) for name in ("test_values", "test_draws")]
-    diff, outcomes = example_patch(findings, root)
+    diff, outcomes = example_patch(findings, load_settings(root))
     assert [outcome.status for outcome in outcomes] == ["patched", "refused"]
     subprocess.run(["git", "apply", "-"], input=diff, cwd=root, check=True)
-    diff, outcomes = example_patch(findings[:1], root)
+    diff, outcomes = example_patch(findings[:1], load_settings(root))
     assert (diff, outcomes[0].status) == (b"", "present")
     assert failures(root, f"{VALUES}::test_values") == [True]
     assert "explicit example" in (root / "report.xml").read_text()

@@ -1,3 +1,4 @@
+import contextlib
 import io
 import json
 import os
@@ -23,6 +24,14 @@ from fuzzbridge.report.terminal import Display, print_finding, print_report
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
 awkward = st.lists(st.sampled_from([*"\n\r #[]:'\\!$", "::", "##["]) | st.characters()).map("".join)
+
+
+@contextlib.contextmanager
+def displayed(stream, result):
+    display = Display(stream)
+    display.begin(result)
+    yield display
+    display.end()
 
 
 def report(result):
@@ -98,10 +107,10 @@ def test_long_values_lose_their_middle_and_commands_stay_whole():
 def test_no_text_becomes_a_control_or_a_workflow_command(text):
     result = hostile(text)
     stream = io.StringIO()
-    with Display(stream, result) as display:
+    with displayed(stream, result) as display:
         result.seconds += 60
-        display.update()
-        display.announce(result.targets[0], result.targets[0].findings[0])
+        display.progress()
+        display.finding(result.targets[0], result.targets[0].findings[0])
     print_report(stream, result)
     for line in stream.getvalue().split("\n"):
         assert line.isprintable()
@@ -134,11 +143,11 @@ def test_a_file_is_not_taken_for_an_option():
 def logged_during(seconds, step, change=lambda result: None):
     result = run(fuzzed("t.py::a"), seconds=0.0, budget=seconds, jobs=2)
     stream = io.StringIO()
-    with Display(stream, result) as display:
+    with displayed(stream, result) as display:
         while result.seconds < seconds:
             result.seconds += step
             change(result)
-            display.update()
+            display.progress()
     return stream.getvalue().splitlines()
 
 
@@ -194,9 +203,9 @@ def test_a_terminal_gets_the_live_table_without_threads_or_redirection(monkeypat
     before = threading.active_count(), sys.stdout, sys.stderr
     reader, writer = pty.openpty()
     with open(writer, "w", encoding="utf-8") as terminal, open(reader, "rb", buffering=0) as pipe:
-        with Display(terminal, result) as display:
-            display.update()
-            display.announce(result.targets[0], result.targets[0].findings[0])
+        with displayed(terminal, result) as display:
+            display.progress()
+            display.finding(result.targets[0], result.targets[0].findings[0])
             assert (threading.active_count(), sys.stdout, sys.stderr) == before
         shown = b""
         while b"\x1b[?25h" not in shown:  # The cursor comes back last.

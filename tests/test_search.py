@@ -113,11 +113,14 @@ MINIMA = {
 }
 
 
-@pytest.mark.parametrize("engine", ["", "portable"])
+@pytest.mark.parametrize("engine", ["portable", "libfuzzer"])
 def test_puzzles_that_generators_miss_are_found_confirmed_and_shrunk(project, engine):
     project.write_test(PUZZLES)
     project.write("helper.py", HELPER)
-    run = project.run("-x", runs=400_000, env={"FUZZBRIDGE_ENGINE": engine})
+    if engine == "libfuzzer":
+        pytest.importorskip("atheris")
+    run = project.run("-x", "--engine", engine, "--time", "170s", runs=400_000)
+    assert run.report["engine"].lower() == engine
     confirmed = {name: [f["confirmed"] for f in t["findings"]] for name, t in run.targets.items()}
     assert confirmed == {name: [True] for name in run.targets}, run
     assert len(confirmed) == 15
@@ -152,21 +155,23 @@ def test_a_failing_example_that_has_no_choices_does_not_leave_the_run_green(proj
             assert n >= 0
     """)
     run = project.run()
-    assert run.status == 2, run
-    assert "@example {'n': -5} fails with AssertionError" in run.targets["test_even"]["reason"]
+    [found] = run.findings
+    assert (run.status, found["explicit"]) == (1, True) and "n=-5" in found["message"], run
 
 
 def test_a_failure_that_happens_once_is_kept_but_one_that_tracing_causes_is_not(project):
     project.write_test("""
-        import sys, pytest
+        import os, sys, pytest
 
         calls = []
 
-        @pytest.mark.parametrize("fatal", range(4, 64, 6))
+        @pytest.mark.parametrize("fatal", range(4, 64, 12))
         @given(st.integers())
         def test_once(fatal, n):
-            calls.append(n * 2 == 12345)
-            assert len(calls) != fatal
+            calls.append((fatal, n * 2 == 12345))
+            if sum(one == fatal for one, _ in calls) == fatal and not os.path.exists(str(fatal)):
+                os.mkdir(str(fatal))
+                raise ValueError
 
         @given(st.integers())
         def test_unwatched(n):
@@ -174,4 +179,4 @@ def test_a_failure_that_happens_once_is_kept_but_one_that_tracing_causes_is_not(
     """)
     run = project.run("-x", runs=200)
     assert run.targets.pop("test_unwatched")["findings"] == [], run
-    assert [found["confirmed"] for found in run.findings] == [False] * 10, run
+    assert [found["confirmed"] for found in run.findings] == [False] * 5, run

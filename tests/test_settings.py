@@ -10,7 +10,8 @@ from fuzzbridge import limits
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings import ids
 from fuzzbridge.store.dictionary import parse_dictionary, read_dictionary
-from fuzzbridge.store.settings import load_settings, parse_duration, parse_size, project_root
+from fuzzbridge.store.root import project_root
+from fuzzbridge.store.settings import load_settings, parse_duration, parse_size
 
 
 def loaded(root, text):

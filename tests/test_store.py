@@ -83,7 +83,7 @@ def test_damaged_and_foreign_files_are_named_and_kept(corpus):
         path.write_bytes(b"{")
     os.utime(abandoned, (0, 0))
     assert (store.findings(), store.inputs(), store.inputs()) == ([], [b"good"], [b"good"])
-    for path, remark in zip(odd, corpus.remarks, strict=True):
+    for path, remark in zip(odd, corpus.unreadable + corpus.remarks, strict=True):
         assert path.exists() and str(path) in remark
     assert fresh.exists() and not abandoned.exists()
 

@@ -154,7 +154,7 @@ def test_an_input_that_outlasts_the_budget_is_pending_and_runs_first(project):
     """
     project.write_test(test)
     run = project.run("--time", "3s", "--timeout", "60s", runs=None)
-    assert (run.status, run.findings) == (0, []), run
+    assert (run.status, run.findings) == (2, []), run
     assert "It runs first next time" in run.output
     child = int((project.root / "child").read_text())
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE

@@ -1,65 +1,120 @@
 """Checks an untested release of Hypothesis against the compiled decoder before trusting it."""
 
-from collections.abc import Sequence
-from functools import cache
 from random import Random
 from typing import Any
 
-import hypothesis
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from hypothesis.control import BuildContext
-from hypothesis.errors import StopTest
 from hypothesis.internal.conjecture.data import ConjectureData
+from hypothesis.stateful import (
+    Bundle,
+    RuleBasedStateMachine,
+    consumes,
+    get_state_machine_test,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+)
 
-from fuzzbridge.bridge.data import TapeContext
-from fuzzbridge.bridge.decoder import Decoder
-from fuzzbridge.bridge.source import Recorder
+from fuzzbridge.bridge import is_tested, reference, unknown_release
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.bridge.handover import State, handing_over
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
-from fuzzbridge.choices.record import Rejected
-from fuzzbridge.choices.tape import Choice
-from fuzzbridge.errors import UsageError
-
-NEWEST_TESTED = (6, 179)
 
 
-@cache
 def can_compile() -> bool:
     """False when strategies must draw through Hypothesis's own, slower code."""
-    if hypothesis.__version_info__[:2] <= NEWEST_TESTED or agrees(compiled=True):
+    if is_tested():
         return True
-    if agrees(compiled=False):
-        return False
-    raise UsageError(
-        f"Hypothesis {hypothesis.__version__} draws values in a way that this release of "
-        "fuzzbridge does not know. Upgrade fuzzbridge, or install "
-        f"'hypothesis<{NEWEST_TESTED[0]}.{NEWEST_TESTED[1] + 1}'."
-    )
+    for compiled in (True, False):
+        if agrees(compiled=compiled):
+            return compiled
+    raise unknown_release("draws values")
 
 
 def agrees(*, compiled: bool) -> bool:
-    """Whether we make Hypothesis's values from its choices, for each kind that we compile."""
-    strategy, generator = _every_kind(), Random(0)
-    for _ in range(25):
-        data = ConjectureData(random=generator)
-        try:
-            with BuildContext(data, wrapped_test=agrees):
-                expected = repr(data.draw(strategy))
-        except StopTest:
-            continue
-        try:
-            if _decode(strategy, data.choices, compiled) != (expected, tape.encode(data.choices)):
-                return False
-        except (Exception, Rejected):
-            return False
-    return True
+    """Whether we run tests as Hypothesis does, for each kind of strategy that we compile."""
+    seen: list[str] = []
+    tests = (_drawing_every_kind(seen), get_state_machine_test(_machine(seen)))
+    try:
+        return all(_is_run_alike(test, seen, compiled) for test in tests)
+    except Exception:
+        return False
 
 
-def _decode(strategy: Any, choices: Sequence[Choice], compiled: bool) -> tuple[str, bytes]:
-    recorder = Recorder()
-    decoder = Decoder(recorder, compiled=compiled)
-    recorder.load(choices)
-    with TapeContext(decoder.data, wrapped_test=agrees):
-        return repr(decoder.compile(strategy)()), tape.encode(recorder.record.choices)
+def _is_run_alike(test: Any, seen: list[str], compiled: bool) -> bool:
+    results = []
+
+    def work(state: State) -> None:
+        reference.prepare(state)
+        executor, generator = Executor(state, compiled=compiled), Random(0)
+        for _ in range(12):
+            seen.clear()
+            choices, outcome = reference.execute_on(state, ConjectureData(random=generator))
+            if outcome is REJECTED:
+                continue
+            expected = (seen.copy(), tape.encode(choices), type(outcome))
+            seen.clear()
+            with executor.active():
+                record, ours = executor.record(choices)
+            results.append((seen.copy(), tape.encode(record.choices), type(ours)) == expected)
+            seen.clear()
+            described = reference.describe(state, choices)
+            results.append((seen, tape.encode(choices), type(described.outcome)) == expected)
+            results.append(outcome is None or type(outcome) is _Planted)
+
+    with handing_over(test, work):
+        test()
+    return bool(results) and all(results)
+
+
+class _Planted(Exception):
+    """A failure must come out as one."""
+
+
+def _drawing_every_kind(seen: list[str]) -> Any:
+    @settings(database=None, phases=[Phase.generate])
+    @given(_every_kind(), st.booleans())
+    def test(value: Any, fails: bool) -> None:
+        seen.append(repr(value))
+        if fails:
+            raise _Planted
+
+    return test
+
+
+def _machine(seen: list[str]) -> type[RuleBasedStateMachine]:
+    class Machine(RuleBasedStateMachine):
+        items: Bundle[int] = Bundle("items")
+
+        @initialize(target=items, number=st.integers())
+        def start(self, number: int) -> int:
+            return number
+
+        @rule(target=items, item=items, flag=st.booleans())
+        def copy(self, item: int, flag: bool) -> int:
+            seen.append(f"copy {item} {flag}")
+            return item + flag
+
+        @precondition(lambda self: len(seen) > 2)
+        @rule(item=consumes(items))
+        def take(self, item: int) -> None:
+            seen.append(f"take {item}")
+
+        @rule()
+        def rest(self) -> None:
+            seen.append("rest")
+
+        @invariant()
+        def check(self) -> None:
+            seen.append("check")
+
+    Machine.TestCase.settings = settings(
+        database=None, phases=[Phase.generate], stateful_step_count=6
+    )
+    return Machine
 
 
 def _every_kind() -> st.SearchStrategy[Any]:

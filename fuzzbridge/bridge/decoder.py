@@ -57,6 +57,7 @@ class Decoder:
     def _compile_anew(self, strategy: Any) -> Draw:
         if not (self._compilers and plain.is_plain(strategy)):
             basic.check_strategy(strategy, "strategy")
+            strategy.validate()
             if strategy.is_empty:
                 return _reject
         elif type(strategy) is LazyStrategy:

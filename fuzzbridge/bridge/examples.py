@@ -1,25 +1,22 @@
-"""TargetState values and foreign inputs into choices, and gathers those that a test already has."""
+"""Turns values and foreign inputs into choices, and gathers those that a test already has."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any
 
-import pytest
 from hypothesis.control import BuildContext
 from hypothesis.database import choices_from_bytes
-from hypothesis.errors import StopTest
 from hypothesis.internal.conjecture.data import ConjectureData, DataObserver
 from hypothesis.internal.conjecture.providers import BytestringProvider
 from hypothesis.internal.reflection import function_digest
 from hypothesis.strategies._internal.lazy import unwrap_strategies
 
 from fuzzbridge import limits
-from fuzzbridge.bridge.executor import NO_FAILURES
 from fuzzbridge.bridge.handover import State
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.errors import UsageError
 
 _DATABASE_SUFFIXES = (b"", b".secondary", b".pareto")
 
@@ -33,8 +30,6 @@ class Examples:
     inputs: list[list[Choice]] = field(default_factory=list)
     excused: list[list[Choice]] = field(default_factory=list)
     """Those marked with `.xfail()`."""
-    unencoded: list[dict[str, Any]] = field(default_factory=list)
-    """The values of those that should pass, and for which no choices are known."""
     remarks: list[str] = field(default_factory=list)
 
 
@@ -55,7 +50,6 @@ def gather(state: State, samples: Sequence[bytes]) -> Examples:
             choices = encode_values(state, values)
         except CannotEncode as refusal:
             refusals.append(f"an @example was not used: {refusal}")
-            found.unencoded += [] if example.raises else [values]
         else:
             (found.excused if example.raises else found.inputs).append(choices)
     if (database := state.settings.database) is not None:
@@ -69,16 +63,6 @@ def gather(state: State, samples: Sequence[bytes]) -> Examples:
             refusals.append(f"a seed file was not used: {refusal}")
     found.remarks = refusals[:3] + [f"{len(refusals) - 3} more were not used"] * (len(refusals) > 3)
     return found
-
-
-def require_passing(state: State, values: dict[str, Any]) -> None:
-    """Without choices a failure cannot be saved as a finding, but it must not go unseen."""
-    try:
-        state.execute_once(ConjectureData.for_choices(()), example_kwargs=values)
-    except (*NO_FAILURES, StopTest):
-        pass
-    except (Exception, pytest.fail.Exception) as error:
-        raise UsageError(f"its @example {values!r:.200} fails with {error!r:.200}") from None
 
 
 def encode_values(state: State, values: Mapping[str, Any]) -> list[Choice]:
@@ -139,3 +123,8 @@ def fuzz_one_input_data(content: bytes, journal: Callable[[Choice], None]) -> Co
         provider=BytestringProvider,
         provider_kw={"bytestring": content},
     )
+
+
+def random_data(generator: Random, journal: Callable[[Choice], None]) -> ConjectureData:
+    """Makes an input as Hypothesis's own generation does."""
+    return ConjectureData(random=generator, observer=_Journal(journal))

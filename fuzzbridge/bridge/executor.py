@@ -1,8 +1,6 @@
 """One test, ready to be run on choices through the compiled decoder."""
 
-import inspect
 import random
-import unittest
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,9 +9,8 @@ import pytest
 from hypothesis import core
 from hypothesis._settings import local_settings
 from hypothesis.control import _current_build_context
-from hypothesis.errors import FailedHealthCheck, UnsatisfiedAssumption
 from hypothesis.internal import entropy
-from hypothesis.internal.conjecture.junkdrawer import ensure_free_stackframes
+from hypothesis.internal.conjecture import junkdrawer
 from hypothesis.strategies import DataObject
 
 from fuzzbridge.bridge.construction import quick_construction
@@ -21,21 +18,16 @@ from fuzzbridge.bridge.data import TapeContext
 from fuzzbridge.bridge.decoder import Decoder
 from fuzzbridge.bridge.handover import State
 from fuzzbridge.bridge.machine import MachineRunner, is_machine
+from fuzzbridge.bridge.outcomes import SKIPS, outcome_of, refuse_result
 from fuzzbridge.bridge.source import Recorder, Replay
 from fuzzbridge.choices.domains import Domain
-from fuzzbridge.choices.record import Draw, Record, Rejected
+from fuzzbridge.choices.record import Draw, Record
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.errors import UsageError
 
 Invent = Callable[[Domain], Choice]
 
-REJECTED = Rejected()
-"""What running returns for an input that is not a valid one."""
-
-
-_SKIPS = (unittest.SkipTest, pytest.skip.Exception, pytest.xfail.Exception)
-NO_FAILURES = (Rejected, UnsatisfiedAssumption, FailedHealthCheck, *_SKIPS)
-"""The exceptions that end an execution without failing it."""
+_SPARE_FRAMES = 64
+"""Instrumented code takes a little more of the stack, and must not be what overflows it."""
 
 
 class _Lane:
@@ -52,11 +44,14 @@ class _Lane:
             MachineRunner(decoder, state.test) if compiled and executor.is_machine else None
         )
         self.parts = [(name, decoder.compile(s)) for name, s in state.stuff.given_kwargs.items()]
-        call = self._call(executor)
-        if state.test_runner is not core.default_executor:
-            plain_call = call
-            call = lambda: state.test_runner(self.data, lambda _: plain_call())  # noqa: E731
-        self.call = source.span("test", call, portable=False)
+        self._test_runner = state.test_runner
+        self.call = source.span("test", self.as_example(self._call(executor)), portable=False)
+
+    def as_example(self, draw: Draw) -> Draw:
+        """A test's class may wrap each example, as Django's does in a transaction."""
+        if self._test_runner is core.default_executor:
+            return draw
+        return lambda: self._test_runner(self.data, lambda _: draw())
 
     def _call(self, executor: "Executor") -> Draw:
         state, parts, machine = executor.state, self.parts, self.machine
@@ -104,11 +99,12 @@ class Executor:
         self._seeded: list[Any] = []
 
     @contextmanager
-    def active(self) -> Iterator[None]:
-        """Set up once what Hypothesis sets up for each execution."""
+    def active(self, margin: int = _SPARE_FRAMES) -> Iterator[None]:
+        """Set up once what Hypothesis sets up for each execution, with `margin` more frames."""
         with (
             local_settings(self.state.settings),
-            ensure_free_stackframes(),
+            _more_frames(margin),
+            junkdrawer.ensure_free_stackframes(),
             entropy.deterministic_PRNG(),
             _current_build_context.with_value(self._quick.context),
             quick_construction(),
@@ -172,7 +168,7 @@ class Executor:
     ) -> Record | None:
         with self._recorded(choices, invent, None) as record:
             try:
-                draw()
+                self._recording.as_example(draw)()
             except KeyboardInterrupt:
                 raise
             except BaseException:
@@ -197,22 +193,18 @@ class Executor:
         if self.uses_random:
             self._reseed()
         try:
-            result = lane.call()
-        except _SKIPS as skip:
-            self.skips, self.skip_reason = self.skips + 1, str(skip)
-            return REJECTED
-        except NO_FAILURES:
-            return REJECTED
+            if (result := lane.call()) is not None:
+                refuse_result(self.state.test, result)
         except BaseException as error:
-            return error
+            if isinstance(error, SKIPS):
+                self.skips, self.skip_reason = self.skips + 1, str(error)
+            return outcome_of(error)
         finally:
             data = lane.data
             if data.used or data.events or data.target_observations or lane.context.tasks:
                 if self.observe and (data.events or data.target_observations):
                     self.observe(data.events, data.target_observations)
                 self._tidy(lane)
-        if result is not None and (inspect.isgenerator(result) or inspect.isawaitable(result)):
-            raise UsageError(f"the test returns a {type(result).__name__}, so its body never runs")
         return None
 
     def _tidy(self, lane: _Lane) -> None:
@@ -235,6 +227,14 @@ class _Recording:
 
     def __exit__(self, *_: object) -> None:
         _current_build_context.value = self._outer
+
+
+@contextmanager
+def _more_frames(margin: int) -> Iterator[None]:
+    depth = junkdrawer.stack_depth_of_caller
+    with pytest.MonkeyPatch.context() as patches:
+        patches.setattr(junkdrawer, "stack_depth_of_caller", lambda: depth() + margin)
+        yield
 
 
 def _random_states() -> list[Any]:

@@ -1,56 +1,88 @@
 """Takes over a `@given` test at the point where Hypothesis would begin its own search."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import pytest
 from hypothesis import HealthCheck, Phase, core, given, settings
 from hypothesis import strategies as st
+from hypothesis.internal import healthcheck
 from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import RuleBasedStateMachine
-
-from fuzzbridge.bridge.machine import is_machine
+from hypothesis.utils.conventions import not_set
 
 State: TypeAlias = core.StateForActualGivenExecution
 
 
+@dataclass
+class Handover:
+    calls: int = 0
+    """The properties that the test has called so far."""
+
+
 @contextmanager
-def handing_over(test: Any, work: Callable[[State], None]) -> Iterator[None]:
-    """While `test` is called within this, `work` runs in place of Hypothesis's engine."""
-    function = getattr(test, "__func__", test)
+def handing_over(test: Any, work: Callable[[State], None], call: int = 1) -> Iterator[Handover]:
+    """While `test` is called within this, `work` runs in place of Hypothesis's engine.
+
+    A test that is no property itself may call several. All but that `call` pass without running.
+    """
+    handle = getattr(test, "hypothesis", None)
+    handover, is_working = Handover(), False
     engine: Callable[..., None] = State.run_engine
     explicit: Callable[..., Any] = core.execute_explicit_examples
+    process: Callable[..., Any] = core.process_arguments_to_given
+    fail: Callable[..., None] = healthcheck.fail_health_check
 
-    def is_wanted(state: State) -> bool:
-        """A fixture may run a `@given` test of its own."""
-        if hasattr(function, "hypothesis"):
-            return state.wrapped_test.hypothesis is function.hypothesis
-        return is_machine(state.test)
+    def is_ours(wrapped: Any) -> bool:
+        """The test's set-up, or its body, may run a property of its own."""
+        return not is_working and (handle is None or wrapped.hypothesis is handle)
 
-    def run_engine(state: State) -> None:
-        if not is_wanted(state):
-            engine(state)
-            return
-        patches.undo()
-        work(state)
-        state.ever_executed = True
+    def process_arguments(wrapped: Any, *more: Any) -> Any:
+        if is_ours(wrapped):
+            patches.setattr(wrapped, "_hypothesis_internal_use_reproduce_failure", None)
+            # Hypothesis refuses to call a method on a second instance, and each job has its own.
+            last = sys._getframe(1).f_locals["thread_local"]
+            undo.callback(setattr, last, "prev_self", last.prev_self)
+            last.prev_self = not_set
+        return process(wrapped, *more)
 
     def run_examples(state: State, *more: Any) -> Any:
-        return () if is_wanted(state) else explicit(state, *more)
+        if not is_ours(state.wrapped_test):
+            return explicit(state, *more)
+        vars(state)["fuzzbridge_examples"] = lambda: explicit(state, *more)
+        return ()
 
-    if chosen := getattr(function, "_hypothesis_internal_use_settings", None):
-        # With this one suppressed too, a parametrized fixture would change the database's key.
-        checks = {*HealthCheck} - {HealthCheck.differing_executors} | {
-            *chosen.suppress_health_check
-        }
-        function._hypothesis_internal_use_settings = settings(chosen, suppress_health_check=checks)
-        function._hypothesis_internal_use_reproduce_failure = None
-    with pytest.MonkeyPatch.context() as patches:
+    def run_engine(state: State) -> None:
+        nonlocal is_working
+        if not is_ours(state.wrapped_test):
+            return engine(state)
+        state.ever_executed = True
+        handover.calls += 1
+        if handover.calls == call:
+            is_working = True
+            try:
+                work(state)
+            finally:
+                is_working = False
+
+    def fail_health_check(chosen: settings, message: str, check: HealthCheck) -> None:
+        if check is not HealthCheck.function_scoped_fixture:
+            fail(chosen, message, check)
+
+    with ExitStack() as undo, pytest.MonkeyPatch.context() as patches:
         patches.setattr(State, "run_engine", run_engine)
         patches.setattr(core, "execute_explicit_examples", run_examples)
-        yield
+        patches.setattr(core, "process_arguments_to_given", process_arguments)
+        patches.setattr(healthcheck, "fail_health_check", fail_health_check)
+        yield handover
+
+
+def has_examples(test: Any) -> bool:
+    return bool(getattr(test, "hypothesis_explicit_examples", ()))
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """Runs a state machine on the choices that Hypothesis would use, without its bookkeeping."""
 
 import inspect
+from collections import defaultdict
 from typing import Any
 
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidDefinition
-from hypothesis.stateful import MultipleResults, VarReference
+from hypothesis.stateful import MultipleResults, RuleBasedStateMachine, VarReference
 
 from fuzzbridge.bridge import shapes
 from fuzzbridge.bridge.decoder import Decoder
+from fuzzbridge.bridge.outcomes import refuse_result
 from fuzzbridge.choices.domains import Booleans, Integers
 from fuzzbridge.choices.record import Draw, Rejected, Series
 
@@ -27,7 +29,8 @@ class MachineRunner:
     def __init__(self, decoder: Decoder, test: Any) -> None:
         enclosed = inspect.getclosurevars(test).nonlocals
         self._factory = enclosed["state_machine_factory"]
-        most = enclosed["settings"].stateful_step_count
+        self._settings = enclosed["settings"]
+        most = self._settings.stateful_step_count
         fewest = min(enclosed["_min_steps"] + 1, most)
         self._decoder, self._source = decoder, decoder.source
         # Hypothesis draws a stop flag even when the count of steps is fixed.
@@ -51,8 +54,10 @@ class MachineRunner:
         pick, self._rules, arguments = self._plans.get(type(machine)) or self._plan(machine)
         self._flags = None
         count = 0
+        is_inherited = type(machine).check_invariants is RuleBasedStateMachine.check_invariants
+        check = _check_invariants if is_inherited else self._check_in_its_own_way
         try:
-            _check_invariants(machine)
+            check(machine)
             while self._more(count):
                 count += 1
                 if machine._initialize_rules_to_run:
@@ -61,10 +66,13 @@ class MachineRunner:
                     at = self._pick_rule(pick)
                     rule, values = self._rules[at], arguments[at]()
                 _run_rule(machine, rule, values)
-                _check_invariants(machine)
+                check(machine)
         finally:
             self.steps += count
             machine.teardown()
+
+    def _check_in_its_own_way(self, machine: Any) -> None:
+        machine.check_invariants(self._settings, lambda _: None, defaultdict(float))
 
     def _plan(self, machine: Any) -> tuple[Draw, list[Any], list[Draw]]:
         rules = machine._rules_strategy.rules
@@ -155,6 +163,8 @@ def _run_rule(machine: Any, rule: Any, values: dict[str, Any]) -> None:
     if rule.targets:
         results = result.values if isinstance(result, MultipleResults) else [result]
         machine._add_results_to_targets(rule.targets, results)
+    elif result is not None:
+        refuse_result(rule.function, result)
 
 
 def _check_invariants(machine: Any) -> None:
@@ -162,4 +172,4 @@ def _check_invariants(machine: Any) -> None:
         if machine._initialize_rules_to_run and not invariant.check_during_init:
             continue
         if not invariant.preconditions or all(holds(machine) for holds in invariant.preconditions):
-            invariant.function(machine)
+            refuse_result(invariant.function, invariant.function(machine))

@@ -13,8 +13,8 @@ from hypothesis.internal.escalation import InterestingOrigin
 from hypothesis.reporting import with_reporter
 
 from fuzzbridge import limits
-from fuzzbridge.bridge.executor import NO_FAILURES, REJECTED
 from fuzzbridge.bridge.handover import State
+from fuzzbridge.bridge.outcomes import REJECTED, SKIPS, outcome_of, refuse_result
 from fuzzbridge.bridge.watch import watching
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.findings.finding import Call
@@ -26,8 +26,6 @@ _ORIGIN = InterestingOrigin.from_exception(Exception())
 
 def prepare(state: State) -> None:
     """Take from the test's settings what would make findings of deadlines and health checks."""
-    # Hypothesis ends a state machine near its own size limit, which is lower than ours.
-    vars(stateful)["BUFFER_SIZE"] = 2 * _HYPOTHESIS_LIMIT
     state.settings = settings(
         state.settings,
         deadline=None,
@@ -41,7 +39,7 @@ def execute(
     state: State, choices: Sequence[Choice], *, is_final: bool = False
 ) -> tuple[list[Choice], BaseException | None]:
     """Run the test as Hypothesis does. Returns the choices used, and the outcome."""
-    return execute_on(state, ConjectureData.for_choices(tuple(choices)), is_final=is_final)
+    return execute_on(state, data_for(choices), is_final=is_final)
 
 
 def execute_on(
@@ -49,31 +47,61 @@ def execute_on(
 ) -> tuple[list[Choice], BaseException | None]:
     data.max_length = _HYPOTHESIS_LIMIT
     outcome: BaseException | None = None
+    # Hypothesis ends a state machine near its own size limit, which is lower than ours.
+    usual, vars(stateful)["BUFFER_SIZE"] = vars(stateful)["BUFFER_SIZE"], 2 * _HYPOTHESIS_LIMIT
     try:
         with contextlib.nullcontext() if is_final else with_reporter(lambda _: None):
-            state.execute_once(data, is_final=is_final)
+            refuse_result(state.test, state.execute_once(data, is_final=is_final))
     except BaseException as error:
-        is_failure = not (data.frozen or isinstance(error, (StopTest, *NO_FAILURES)))
-        outcome = error if is_failure else REJECTED
+        outcome = REJECTED if data.frozen or isinstance(error, StopTest) else outcome_of(error)
+        if isinstance(error, SKIPS):
+            vars(data)["fuzzbridge_skip"] = str(error) or "skipped"
+    finally:
+        vars(stateful)["BUFFER_SIZE"] = usual
     return list(data.choices), outcome
 
 
-class Verdict(NamedTuple):
+def skip_reason(data: ConjectureData) -> str:
+    """Why the test skipped the input that it has run on, if it did."""
+    return str(vars(data).get("fuzzbridge_skip", ""))
+
+
+def data_for(choices: Sequence[Choice]) -> ConjectureData:
+    return ConjectureData.for_choices(tuple(choices))
+
+
+def is_in_step(data: ConjectureData) -> bool:
+    """Whether each draw found a choice that suited it."""
+    return data.misaligned_at is None and data.status != Status.OVERRUN
+
+
+def execute_examples(state: State) -> BaseException | None:
+    """Run the test's `@example`s as Hypothesis does."""
+    errors = []
+    for reported in vars(state)["fuzzbridge_examples"]():
+        if outcome_of(error := reported.exception) is not REJECTED:
+            error.add_note("\n".join(reported.fragments))
+            errors.append(error)
+    return (
+        BaseExceptionGroup("explicit examples", errors) if errors[1:] else next(iter(errors), None)
+    )
+
+
+class Described(NamedTuple):
     choices: list[Choice]
     outcome: BaseException | None
     call: Call
     in_step: bool
-    """Whether each draw found a choice that suited it."""
 
 
 def describe(
     state: State,
     choices: Sequence[Choice] | ConjectureData,
     on_call: Callable[[Call], None] = lambda call: None,
-) -> Verdict:
+) -> Described:
     """Execute, and capture the values too. `on_call` hears of them before the test can hang."""
     if not isinstance(choices, ConjectureData):
-        choices = ConjectureData.for_choices(tuple(choices))
+        choices = data_for(choices)
     latest = Call()
 
     def emit(call: Call) -> None:
@@ -83,8 +111,7 @@ def describe(
 
     with watching(state, emit):
         used, outcome = execute_on(state, choices, is_final=True)
-    in_step = choices.misaligned_at is None and choices.status != Status.OVERRUN
-    return Verdict(used, outcome, latest, in_step)
+    return Described(used, outcome, latest, is_in_step(choices))
 
 
 class _Runner(ConjectureRunner):

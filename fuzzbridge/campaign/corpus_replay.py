@@ -1,44 +1,26 @@
-"""Runs stored inputs in workers, under a meter. One that hangs or crashes costs only itself."""
+"""Runs stored inputs in workers, under an observer. One that hangs or crashes costs only itself."""
 
-import inspect
+import itertools
 import math
-import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass, field, replace
 
-from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import usable_cores
-from fuzzbridge.choices import tape
-from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
 from fuzzbridge.store.settings import Settings
-from fuzzbridge.targets.collector import Collection, Selection, with_targets
-from fuzzbridge.targets.silence import silenced
-from fuzzbridge.targets.target import Target, forget_captured_output
-from fuzzbridge.workers.pool import Driver, Request, Routine, Skipped
-from fuzzbridge.workers.process import Watch, WorkerLink
-from fuzzbridge.workers.reaper import Reaper
-
-_BATCH_SECONDS = 0.25
-# Out of the reach of tests that patch the time module.
-_clock = time.perf_counter
-
-
-class Meter(Protocol):
-    """Lives in the worker."""
-
-    def run(self, saved: bytes, choices: list[Choice]) -> None: ...
-
-    def take(self) -> Any:
-        """What it has learned since the last call."""
+from fuzzbridge.targets.collection import Collection, Selection, Target
+from fuzzbridge.workers.jobs import Batch, Measure, Observer, Reading
+from fuzzbridge.workers.monitor import Limits
+from fuzzbridge.workers.pool import Pool, Request, Routine, ask
 
 
 @dataclass
-class Swept:
+class Observed:
     done: list[bytes] = field(default_factory=list)
     """The inputs that ran to their end, and whose readings arrived."""
-    readings: list[Any] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
+    coverage: list[bytes] = field(default_factory=list)
     fatal: list[bytes] = field(default_factory=list)
     problem: str = ""
     """Why the target could not be run."""
@@ -46,91 +28,66 @@ class Swept:
 
 
 @dataclass
-class _Batch:
-    count: int
-    reading: Any
+class Visit:
+    target: Target
+    lane: Lane
+    limits: Limits
+    share: float
+    """Its part of the time that is left."""
 
-
-@dataclass
-class _Sweep:
-    tapes: list[bytes]
-    meter: Callable[[Executor, WorkerLink], Meter]
-
-    def run(self, executor: Executor, link: WorkerLink) -> None:
-        meter, count, due = self.meter(executor, link), 0, _clock() + _BATCH_SECONDS
-        executor.uses_random = True
-        with executor.active():
-            for index, saved in enumerate(self.tapes):
-                choices = tape.decode(saved)
-                link.current.publish(choices, index)
-                meter.run(saved, choices)
-                link.current.clear()
-                count += 1
-                if _clock() > due or index + 1 == len(self.tapes):
-                    link.send(_Batch(count, meter.take()))
-                    forget_captured_output()
-                    count, due = 0, _clock() + _BATCH_SECONDS
-
-
-def sweep(
-    target: Target,
-    watch: Watch,
-    tapes: Sequence[bytes],
-    meter: Callable[[Executor, WorkerLink], Meter],
-    deadline: float = math.inf,
-) -> Routine[Swept]:
-    swept, left = Swept(), list(tapes)
-    while left:
-        events: list[Any] = []
-        ending = yield Request(target, _Sweep(left, meter), watch, events.append, deadline)
-        batches = [event for event in events if isinstance(event, _Batch)]
-        count = sum(batch.count for batch in batches)
-        swept.done += left[:count]
-        swept.readings += [batch.reading for batch in batches]
-        if ending.death is not None and ending.running is not None:
-            swept.fatal.append(left.pop(ending.running.executions))
-            del left[:count]
-            continue
-        if isinstance(ending.value, Skipped):
-            swept.problem, swept.skipped = ending.value.reason, True
-        elif ending.error is not None or ending.death is not None:
-            swept.problem = ending.death.message if ending.death else str(ending.error)
-        break
-    return swept
+    def observe(
+        self, tapes: Sequence[bytes], observer: Observer, deadline: float = math.inf
+    ) -> Routine[Observed]:
+        observed, left = Observed(), list(tapes)
+        while left:
+            batches: list[Batch] = []
+            worker = yield from self.lane.worker_for(self.target)
+            job, limits = Measure(self.target.id, left, observer), self.limits
+            result = yield from ask(Request(worker, job, limits, batches.append, deadline))
+            count = sum(batch.inputs for batch in batches)
+            observed.done += left[:count]
+            observed.readings += [reading for batch in batches for reading in batch.readings]
+            observed.coverage += [batch.coverage for batch in batches[-1:] if batch.coverage]
+            if result.death is not None and result.running is not None:
+                observed.fatal.append(left.pop(result.running.executions))
+                del left[:count]
+                continue
+            if result.skip or result.error or result.death:
+                observed.problem = self.lane.pool.redactor.text(result.trouble)
+                observed.skipped = bool(result.skip)
+            break
+        return observed
 
 
 def for_each_target(
     paths: tuple[str, ...],
     settings: Settings,
-    visit: Callable[[Target, Watch, float], Routine[None]],
+    visit: Callable[[Visit], Routine[None]],
+    coverage_sources: tuple[str, ...] | None = None,
 ) -> Collection:
-    """Collects, and visits the targets side by side.
-
-    `visit` is also told what share of the time that is left is its own.
-    """
-
-    def act(collection: Collection) -> Collection:
+    """Collects, and visits the targets side by side."""
+    jobs = settings.jobs or usable_cores()
+    with Pool(settings, Selection(paths), jobs) as pool:
+        pool.setup = replace(pool.setup, coverage_sources=coverage_sources)
+        first = pool.start()
+        collection = pool.collect(first)
         wanted = [t for t in collection.targets if not settings.for_target(t.id).exclude]
         if not wanted:
             reasons = [f"{left.id}: {left.reason}" for left in collection.left_out]
             raise UsageError("\n".join(["no target was found", *reasons[:5]]))
-        jobs = settings.jobs or usable_cores()
+        serial = [target for target in wanted if settings.for_target(target.id).serial]
+        queue, left = iter([target for target in wanted if target not in serial]), len(wanted)
 
-        def lane(queue: Iterator[tuple[int, Target]]) -> Routine[None]:
-            for index, target in queue:
-                timeout = settings.for_target(target.id).timeout
-                watch = Watch(settings.root, timeout, settings.memory)
-                yield from visit(target, watch, min(1, jobs / (len(wanted) - index)))
+        def work(lane: Lane, targets: Iterator[Target]) -> Routine[None]:
+            nonlocal left
+            for target in targets:
+                limits = Limits(settings.for_target(target.id).timeout, settings.memory)
+                left -= 1
+                yield from visit(Visit(target, lane, limits, min(1, jobs / (left + 1))))
 
-        # coverage.py calls this as it starts, and the first call in a process scans every module.
-        inspect.stack()
-        queue = enumerate(wanted)
-        with Reaper() as reaper:
-            Driver(reaper).run([lane(queue) for _ in range(jobs)])
-        return collection
-
-    with silenced():
-        return with_targets(Selection(paths), act)
+        own = work(Lane(pool, pool.start, first), itertools.chain(serial, queue))
+        pool.run([own, *(work(Lane(pool, pool.start), queue) for _ in range(jobs - 1))])
+    return collection
 
 
 def import_problems(collection: Collection) -> list[str]:

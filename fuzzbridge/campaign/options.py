@@ -1,9 +1,13 @@
 """What one run is asked to do."""
 
+import os
 from dataclasses import dataclass
 
 import psutil
 
+from fuzzbridge.errors import UsageError
+from fuzzbridge.libfuzzer import library
+from fuzzbridge.search.plan import Engine
 from fuzzbridge.store.settings import Settings
 
 
@@ -17,15 +21,29 @@ class Options:
     runs: int | None = None
     stop_at_first: bool = False
     shrinks: bool = True
-    blind: bool = False
+    engine: Engine = "portable"
     shard: tuple[int, int] = (1, 1)
     cluster: str | None = None
-    whole_files: bool = False
-    """Whether every test of each collected file was asked for."""
 
     @property
     def deadline(self) -> float:
         return self.started + self.settings.time
+
+
+def choose_engine(typed: str | None = None, *, blind: bool = False) -> Engine:
+    wanted = (typed or os.environ.get("FUZZBRIDGE_ENGINE", "")).lower()
+    if wanted not in ("", "portable", "libfuzzer"):
+        raise UsageError(f"FUZZBRIDGE_ENGINE is {wanted!r}, but may be 'portable' or 'libfuzzer'")
+    if blind:
+        return "blind"
+    if wanted == "libfuzzer" and not library.is_available():
+        raise UsageError("the libFuzzer engine needs atheris, which is not installed")
+    is_native = not wanted and library.is_available() and library.has_native_coverage()
+    return "libFuzzer" if wanted == "libfuzzer" or is_native else "portable"
+
+
+def random_seed() -> int:
+    return int.from_bytes(os.urandom(3))
 
 
 def usable_cores() -> int:

@@ -4,13 +4,11 @@ import time
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
-from fuzzbridge.campaign.corpus_replay import Swept, for_each_target, import_problems, sweep
+from fuzzbridge.campaign.corpus_replay import Observed, Visit, for_each_target, import_problems
 from fuzzbridge.store.corpus import Corpus, TargetStore
 from fuzzbridge.store.settings import Settings
-from fuzzbridge.targets.target import Target
-from fuzzbridge.workers.observers import ArcMeter, CountMeter, Reading
+from fuzzbridge.workers.jobs import Observer, Reading
 from fuzzbridge.workers.pool import Routine
-from fuzzbridge.workers.process import Watch
 
 _PROOFS = 3
 _LEAST_PATIENCE = 0.5
@@ -37,43 +35,44 @@ def prune(
     """Also returns why any target could not be run."""
     results, problems = [], []
 
-    def visit(target: Target, watch: Watch, share: float) -> Routine[None]:
+    def prune_one(visit: Visit) -> Routine[None]:
+        target = visit.target
         store = corpus.target(target.id)
         if tapes := store.inputs():
-            pruner = _Pruner(target, watch, tapes, (deadline - time.monotonic()) * share)
+            pruner = _Pruner(visit, tapes, (deadline - time.monotonic()) * visit.share)
             results.append(pruner.result)
             yield from pruner.prune(store)
             if pruner.problem:
                 problems.append(f"{target.id}: {pruner.problem}")
 
-    collection = for_each_target(paths, settings, visit)
+    collection = for_each_target(paths, settings, prune_one)
     return results, problems + import_problems(collection)
 
 
 class _Pruner:
-    def __init__(self, target: Target, watch: Watch, tapes: list[bytes], seconds: float) -> None:
-        self._target, self._tapes = target, tapes
+    def __init__(self, visit: Visit, tapes: list[bytes], seconds: float) -> None:
+        self._tapes = tapes
         self._started, self._seconds = time.monotonic(), seconds
         # An input that is given up is kept, so impatience loses nothing.
-        patience = min(watch.timeout, max(seconds / 20, _LEAST_PATIENCE))
-        self._watch = replace(watch, timeout=patience)
+        patience = min(visit.limits.timeout, max(seconds / 20, _LEAST_PATIENCE))
+        self._visit = replace(visit, limits=replace(visit.limits, timeout=patience))
         size = sum(map(len, tapes))
-        self.result = Pruned(target.id, len(tapes), size, len(tapes), size)
+        self.result = Pruned(visit.target.id, len(tapes), size, len(tapes), size)
         self.problem = ""
 
     def prune(self, store: TargetStore) -> Routine[None]:
         result = self.result
-        arcs = yield from self._sweep(self._tapes, ArcMeter, 0.5)
+        arcs = yield from self._observe(self._tapes, "arcs", 0.5)
         if arcs.problem:
             result.remark = f"not pruned: {arcs.problem}"
             self.problem = "" if arcs.skipped else arcs.problem
             return
-        readings = _readings(arcs)
+        readings = arcs.readings
         failing = {reading.saved for reading in readings if reading.fails}
         mended = {r.saved: r.mended for r in readings if r.mended is not None}
         kept = failing | _first_with_news(readings)
-        counts = yield from self._sweep(_first(kept, arcs.done), CountMeter, 0.8)
-        kept |= _first_with_news(_readings(counts)) | (set(arcs.done) - set(counts.done))
+        counts = yield from self._observe(_first(kept, arcs.done), "counts", 0.8)
+        kept |= _first_with_news(counts.readings) | (set(arcs.done) - set(counts.done))
         result.stale, result.failing = len(mended), len(failing)
         result.fatal = len(arcs.fatal) + len(counts.fatal)
         result.unreached = len(self._tapes) - len(counts.done) - result.fatal
@@ -95,24 +94,20 @@ class _Pruner:
         for _ in range(_PROOFS):
             if len(kept) == len(tapes):
                 return True
-            alone = yield from self._sweep([t for t in tapes if t in kept], ArcMeter, 1)
-            if not (lost := wanted - _news(_readings(alone))):
+            self._visit.lane.must_restart = True
+            alone = yield from self._observe([t for t in tapes if t in kept], "arcs", 1)
+            if not (lost := wanted - _news(alone.readings)):
                 return True
-            again = yield from self._sweep(_first(kept, tapes), ArcMeter, 1)
-            kept |= {reading.saved for reading in _readings(again) if reading.news & lost}
+            self._visit.lane.must_restart = True
+            again = yield from self._observe(_first(kept, tapes), "arcs", 1)
+            kept |= {reading.saved for reading in again.readings if reading.news & lost}
         is_late = time.monotonic() > self._started + self._seconds
         cause = "the time ran out" if is_late else "its coverage changes from replay to replay"
         self.result.remark = f"not pruned: {cause}"
         return False
 
-    def _sweep(
-        self, tapes: list[bytes], meter: type[ArcMeter | CountMeter], until: float
-    ) -> Routine[Swept]:
-        return sweep(self._target, self._watch, tapes, meter, self._started + until * self._seconds)
-
-
-def _readings(swept: Swept) -> list[Reading]:
-    return [reading for batch in swept.readings for reading in batch]
+    def _observe(self, tapes: list[bytes], observer: Observer, until: float) -> Routine[Observed]:
+        return self._visit.observe(tapes, observer, self._started + until * self._seconds)
 
 
 def _news(readings: Iterable[Reading]) -> set[Hashable]:

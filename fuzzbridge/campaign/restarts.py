@@ -8,6 +8,8 @@ _LEAST_PATIENCE = 0.05
 class Restarts:
     def __init__(self) -> None:
         self.count = 0
+        self.waited = 0.0
+        """The seconds spent in hangs that were not cut short."""
         self.patience = _LEAST_PATIENCE
         """How long an input may stay at a known hang. A sound one must be over by then."""
 

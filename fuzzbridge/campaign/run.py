@@ -1,139 +1,136 @@
-"""One run, from collected targets to the result."""
+"""One run, from the selection to the result."""
 
 import contextlib
 import signal
 import time
 from collections.abc import Callable, Iterator
-from typing import TextIO
 
+from fuzzbridge.campaign.campaign import Campaign
+from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import Options, usable_cores
-from fuzzbridge.campaign.schedule import Schedule
-from fuzzbridge.campaign.target_state import TargetState
+from fuzzbridge.campaign.reporter import Reporter
 from fuzzbridge.errors import InternalError, UsageError
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.results import RunResult, TargetResult
-from fuzzbridge.libfuzzer import driver as libfuzzer
-from fuzzbridge.report.terminal import Display
 from fuzzbridge.store.corpus import Corpus
-from fuzzbridge.targets.collector import Collection
-from fuzzbridge.workers.cluster.remote import Cluster
-from fuzzbridge.workers.fuzzing import engine_name
-from fuzzbridge.workers.jobs import Fuzz
-from fuzzbridge.workers.pool import Driver, Request, Running
-from fuzzbridge.workers.reaper import Reaper
+from fuzzbridge.targets.collection import Collection, Selection, Target
+from fuzzbridge.triage import renames
+from fuzzbridge.triage.verdicts import Judge
+from fuzzbridge.workers.pool import Pool
 
-_INTERRUPT_GRACE = 0.7
-
-
-def run(collection: Collection, corpus: Corpus, options: Options, stream: TextIO) -> RunResult:
-    if options.cluster is None:
-        return _run(collection, corpus, options, stream, None)
-    with Cluster(options.cluster) as cluster:
-        return _run(collection, corpus, options, stream, cluster)
+_INTERRUPT_GRACE, _INTERRUPTED_TEAR_DOWN = 0.7, 5.0
+_COLLECTION_GRACE = 30.0
 
 
-def _run(
-    collection: Collection,
-    corpus: Corpus,
-    options: Options,
-    stream: TextIO,
-    cluster: Cluster | None,
-) -> RunResult:
+def run(selection: Selection, corpus: Corpus, options: Options, reporter: Reporter) -> RunResult:
     settings = options.settings
     cores = settings.jobs or usable_cores()
-    jobs = cluster.size() if cluster else cores
-    result = RunResult(options.seed, engine_name(blind=options.blind), jobs, settings.time)
-    display = Display(stream, result)
-    targets = _choose_targets(collection, corpus, options, result, display)
-    schedule = Schedule(targets, options, jobs, cores)
-    if result.engine == "libFuzzer":
-        libfuzzer.preload()
+    with contextlib.ExitStack() as stack:
+        pool = stack.enter_context(Pool(settings, selection, cores))
+        lanes = [
+            Lane(pool, pool.start, pool.start())
+            for _ in range(1 if options.cluster is not None else cores)
+        ]
+        collection = _collect(pool, lanes, settings.time + _COLLECTION_GRACE)
+        result = RunResult(options.seed, options.engine, cores, settings.time)
+        campaign = Campaign(pool, corpus, options, result, reporter, cores)
+        if options.cluster is not None:
+            from fuzzbridge.workers.cluster.remote import Cluster
 
-    def on_poll() -> None:
-        result.seconds = time.monotonic() - options.started
-        display.update()
-        if cluster is not None:
-            size = cluster.size()
-            result.jobs = max(result.jobs, size)
-            for lane in schedule.lanes_for(size):
-                driver.add(lane)
-
-    def start(request: Request) -> Running:
-        if cluster is not None and isinstance(request.job, Fuzz):
-            return cluster.start(request)
-        return driver.start_locally(request)
-
-    with Reaper() as reaper:
-        driver = Driver(reaper)
-        driver.on_poll, driver.start = on_poll, start
+            campaign.use(stack.enter_context(Cluster(options.cluster, pool, collection.files)))
+            pool.finish(lanes.pop().retire())
+        chosen = collection.chosen(settings)
 
         def interrupt() -> None:
-            result.interrupted = schedule.interrupted = True
-            driver.deadline = min(driver.deadline, time.monotonic() + _INTERRUPT_GRACE)
+            now = time.monotonic()
+            # A second one does not wait for the fixtures.
+            pool.tear_down_deadline = now + _INTERRUPTED_TEAR_DOWN * (not result.interrupted)
+            pool.deadline = min(pool.deadline, now + _INTERRUPT_GRACE)
+            result.interrupted = campaign.schedule.interrupted = True
 
-        with _on_signals(interrupt), display:
-            try:
-                driver.run(schedule.lanes_for(jobs))
-            except UsageError as error:
-                result.error = str(error)
-            except InternalError as error:
-                result.internal_error = str(error)
-    for turns in targets:
-        turns.close()
+        judge = Judge(pool, pool.limits, options.deadline)
+        orphans = pool.finish(renames.follow(judge, collection, corpus))
+        for target in _own_targets(chosen, corpus, options, result):
+            campaign.add(target)
+        result.targets += [*_left_out(chosen, corpus, pool), *orphans.unresolved]
+        result.remarks += orphans.remarks
+        campaign.schedule.check_budget(settings.time)
+        with _on_signals(interrupt):
+            _guarded(lambda: campaign.run(lanes), result)
+            _guarded(campaign.close, result)
+            stack.close()
     if not result.jobs:
         result.error = result.error or f"the cluster at {options.cluster} had no workers"
-    result.remarks += corpus.remarks
+    if corpus.unreadable:
+        result.error = "\n".join(filter(None, [result.error, *corpus.unreadable]))
+    redactor = pool.redactor
+    result.remarks = [redactor.text(remark) for remark in (*result.remarks, *corpus.remarks)]
+    result.error, result.internal_error = map(redactor.text, (result.error, result.internal_error))
     result.seconds = time.monotonic() - options.started
     return result
 
 
-def _choose_targets(
-    collection: Collection, corpus: Corpus, options: Options, result: RunResult, display: Display
-) -> list[TargetState]:
-    """Also lists in the result what is left out."""
-    chosen = collection.chosen(options.settings)
-    left_out = [
-        TargetResult(left.id, "unfuzzed" if left.kind == "broken" else "skipped", left.reason)
-        for left in chosen.left_out
-        if left.kind != "plain"
-    ]
-    wanted = chosen.targets
+def _collect(pool: Pool, lanes: list[Lane], seconds: float) -> Collection:
+    """A module may take a port or a file as it is imported, and then only one worker has it."""
+    attempts: list[Collection | UsageError] = []
+    for lane in lanes:
+        assert lane.worker is not None
+        try:
+            attempts.append(collection := pool.collect(lane.worker, seconds))
+            if all(left.kind != "broken" for left in collection.left_out):
+                return collection
+        except UsageError as error:
+            attempts.append(error)
+            seconds = min(seconds, _COLLECTION_GRACE / 10)
+    collections = [each for each in attempts if isinstance(each, Collection)]
+    if not collections:
+        raise UsageError(str(attempts[0]))
+    return max(collections, key=lambda each: len(each.targets))
+
+
+def _guarded(action: Callable[[], None], result: RunResult) -> None:
+    """What has been found must be reported whatever happens."""
+    try:
+        action()
+    except UsageError as error:
+        result.error = result.error or str(error)
+    except InternalError as error:
+        result.internal_error = str(error)
+
+
+def _own_targets(
+    chosen: Collection, corpus: Corpus, options: Options, result: RunResult
+) -> Iterator[Target]:
     index, count = options.shard
-    ids = sorted(target.id for target in wanted)
+    ids = sorted(target.id for target in chosen.targets)
     own = set(ids[index - 1 :: count])
-    if wanted and not own:
+    if ids and not own:
         # Neither a red job nor a green one that fuzzed nothing.
         own = {ids[(index - 1) % len(ids)]}
         result.remarks.append(
             f"There are fewer targets than shards, so shard {index}/{count} also searches "
             f"the target of shard {(index - 1) % len(ids) + 1}."
         )
-    targets = [
-        TargetState(
-            target, corpus.target(target.id), options, display.announce, crowded=result.jobs > 1
-        )
-        for target in wanted
-        if target.id in own
-    ]
-    result.targets += [turns.result for turns in targets] + left_out
-    result.remarks += _orphans(collection, corpus, options)
-    return targets
+    callers = any(target.is_caller for target in chosen.targets)
+    later_calls = [TargetId.parse(stored).split_call() for stored in corpus.target_ids() if callers]
+    for target in chosen.targets:
+        if target.id in own:
+            yield target
+            calls = (call for test, call in later_calls if call > 1 and str(test) == target.id)
+            yield from map(target.for_call, calls)
 
 
-def _orphans(collection: Collection, corpus: Corpus, options: Options) -> list[str]:
-    """Stored targets whose file is gone, or was collected whole and no longer holds them."""
-    ids = {target.id for target in collection.targets} | {left.id for left in collection.left_out}
-    whole_files = {TargetId.parse(name).path for name in ids if "::" in name} - ids
-    remarks = []
-    for stored in corpus.target_ids():
-        file = TargetId.parse(stored).path
-        is_gone = not (options.settings.root / file).exists()
-        if stored not in ids and (is_gone or (options.whole_files and file in whole_files)):
-            remarks.append(
-                f"The corpus holds {stored}, which is no longer a test. "
-                "If it was renamed, use `fuzzbridge corpus move`."
+def _left_out(chosen: Collection, corpus: Corpus, pool: Pool) -> Iterator[TargetResult]:
+    for left in chosen.left_out:
+        if left.kind != "plain":
+            result = TargetResult(
+                left.id,
+                "unfuzzed" if left.kind == "broken" else "skipped",
+                pool.redactor.text(left.reason),
             )
-    return remarks
+            if corpus.target(left.id).findings():
+                result.remarks.append("Its saved findings were not replayed.")
+            yield result
 
 
 @contextlib.contextmanager

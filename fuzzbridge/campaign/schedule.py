@@ -1,127 +1,157 @@
 """Shares the budget: every target gets a turn, and then time follows recent gain."""
 
-import contextlib
 import math
 import time
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
-from fuzzbridge.campaign.options import Options
-from fuzzbridge.campaign.target_state import TargetState
 from fuzzbridge.errors import UsageError
-from fuzzbridge.workers.jobs import Fuzz
-from fuzzbridge.workers.pool import Routine
 
-_FIRST_TURN = 0.2
-# Another machine starts Python and imports the test for each slice.
-_REMOTE_FIRST_TURN = 2.0
+_FIRST_TURN = 0.05
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.4, 60.0
 # A target that has not had a turn by the deadline may still get one within this time.
 _LATE_TURNS = 3.0
+_COSTLY_SET_UP = 0.25
+
+
+class Schedulable(Protocol):
+    path: str
+    is_ready: bool
+    is_over: bool
+    is_serial: bool
+    unfit: set[Hashable]
+    """The lanes in which it could not be set up."""
+
+
+Item = TypeVar("Item", bound=Schedulable)
 
 
 @dataclass(eq=False)
 class _Share:
-    turns: TargetState
     workers: int = 0
+    turns: int = 0
+    seconds: float = 0.0
     spent: float = 0.0
     """Seconds so far, each divided by the target's weight at the time."""
     gain_rate: float = 0.0
     overhead: float = 0.0
-    """Seconds that a slice takes before it searches."""
+    """Seconds that a time slice takes before it searches."""
 
 
-class Schedule:
-    def __init__(self, targets: list[TargetState], options: Options, jobs: int, cores: int) -> None:
-        """`jobs` slices run at once, and `cores` of the other requests, which stay local."""
-        self._shares = [_Share(turns) for turns in targets]
-        self._options, self._jobs = options, max(jobs, 1)
-        self._lanes, self._free_cores = 0, cores
-        self.interrupted = False
-        first_turn = _FIRST_TURN if options.cluster is None else _REMOTE_FIRST_TURN
-        # A cluster without workers may grow once it has tasks.
-        first_round = first_turn * (len(targets) // jobs) if jobs else 0
-        needed = time.monotonic() - options.started + first_round
-        if options.runs is None and needed > options.settings.time + _LATE_TURNS / 2:
+class Schedule(Generic[Item]):
+    def __init__(
+        self,
+        deadline: float,
+        jobs: int,
+        *,
+        counts_runs: bool = False,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """With `counts_runs`, a target that keeps within its share of the time has one slice."""
+        self.jobs, self.interrupted = jobs, False
+        self._deadline, self._counts_runs, self._clock = deadline, counts_runs, clock
+        self._started = clock()
+        self._shares: dict[Item, _Share] = {}
+        self._set_up: dict[str, float] = {}
+        """By file, the longest that its fixtures have taken."""
+        self.serial_lane: Hashable = None
+        """The one lane that runs serial targets."""
+        self._total_gain_rate = 0.0
+
+    def add(self, target: Item) -> None:
+        self._shares[target] = _Share()
+
+    def check_budget(self, budget: float) -> None:
+        first_round = _FIRST_TURN * (len(self._shares) // max(self.jobs, 1))
+        needed = budget - (self._deadline - self._clock()) + first_round
+        if not self._counts_runs and needed > budget + _LATE_TURNS / 2:
             raise UsageError(
-                f"a budget of {options.settings.time:g} s cannot give each of {len(targets)} "
+                f"a budget of {budget:g} s cannot give each of {len(self._shares)} "
                 f"targets a turn: it needs at least --time {math.ceil(needed * 1.25)}s"
             )
 
-    def lanes_for(self, jobs: int) -> list[Routine[None]]:
-        """The lanes that are missing. Those that are too many end after their turn."""
-        self._jobs = max(jobs, 1)
-        missing = self._jobs - self._lanes
-        if missing <= 0 or not self._wanting():
-            return []
-        self._lanes += missing
-        return [self._lane() for _ in range(missing)]
-
-    def _lane(self) -> Routine[None]:
-        """The work of one job, until the run is over."""
-        while self._lanes <= self._jobs and (wanting := self._wanting()):
-            free = [share for share in wanting if self._is_free(share)]
-            if not free:
-                yield None
-                continue
-            share = min(free, key=lambda s: (s.turns.slices > 0, s.workers, s.spent))
-            share.workers += 1
-            yield from self._rationed(self._turn(share, len(wanting)))
-            share.workers -= 1
-        self._lanes -= 1
-
-    def _rationed(self, routine: Routine[None]) -> Routine[None]:
-        """A large cluster must not swamp this machine with confirming and shrinking."""
-        with contextlib.suppress(StopIteration):
-            request = next(routine)
-            while True:
-                cores = int(request is not None and not isinstance(request.job, Fuzz))
-                while self._free_cores < cores:
-                    yield None
-                self._free_cores -= cores
-                ending = yield request
-                self._free_cores += cores
-                request = routine.send(ending)
-
-    def _wanting(self) -> list[_Share]:
-        late = time.monotonic() - self._options.deadline
+    def wanting(self) -> list[Item]:
+        late = self._clock() - self._deadline
         if self.interrupted or late > _LATE_TURNS:
             return []
-        wanting = [share for share in self._shares if not share.turns.is_over]
-        return wanting if late < 0 else [s for s in wanting if not (s.turns.slices or s.workers)]
+        return [
+            target
+            for target, share in self._shares.items()
+            if not target.is_over and (late < 0 or not (share.turns or share.workers))
+        ]
 
-    def _is_free(self, share: _Share) -> bool:
-        turns = share.turns
-        if turns.settings.serial:
-            return not any(other.workers and other.turns.settings.serial for other in self._shares)
+    def take(self, lane: Hashable, path: str) -> tuple[Item, float] | None:
+        """The next target for a lane that has the fixtures of `path`, and its time slice."""
+        wanting = self.wanting()
+        free = [target for target in wanting if self._is_free(target, lane)]
+        if not free:
+            return None
+        owed = (self._deadline - self._started) * self.jobs / len(self._shares)
+        stays = self._set_up.get(path, 0) > _COSTLY_SET_UP
+        busy = {target.path for target, share in self._shares.items() if share.workers}
+
+        def urgency(target: Item) -> tuple[float, ...]:
+            share, is_here = self._shares[target], target.path == path
+            # Coming back would cost the fixtures again, so these get all their time now.
+            is_due = stays and is_here and not share.workers and share.seconds < 0.8 * owed
+            elsewhere = not is_here and 1 + (target.path in busy)
+            if not share.turns:
+                return (not is_due, 0, share.workers, elsewhere)
+            return (not is_due, 1, share.workers, share.spent - _SHORTEST_SLICE * is_here)
+
+        target = min(free, key=urgency)
+        seconds = self._slice_seconds(target, wanting)
+        share = self._shares[target]
+        if stays and target.path == path and share.turns and share.seconds < 0.8 * owed:
+            seconds = min(seconds, 0.8 * owed - share.seconds + _FIRST_TURN)
+        share.workers += 1
+        if target.is_serial:
+            self.serial_lane = lane
+        return target, seconds
+
+    def give_back(
+        self, target: Item, elapsed: float, searched: float, set_up: float, gains: int
+    ) -> None:
+        """After a turn, which with its set-up and its triage took `elapsed`."""
+        share = self._shares[target]
+        share.workers, share.turns = share.workers - 1, share.turns + 1
+        share.seconds += elapsed
+        self._set_up[target.path] = max(set_up, self._set_up.get(target.path, 0))
+        before, share.gain_rate = (
+            share.gain_rate,
+            (share.gain_rate + 3 * gains / max(elapsed, 1e-3)) / 4,
+        )
+        self._total_gain_rate += share.gain_rate - before
+        share.overhead = min(max(elapsed - searched, 0), 2.0)
+        mean = self._total_gain_rate / len(self._shares)
+        share.spent += elapsed / (0.25 + min(share.gain_rate / max(mean, 1e-9), 4))
+
+    def release(self, lane: Hashable) -> None:
+        """The lane has ended, and its worker with it."""
+        if self.serial_lane is lane:
+            self.serial_lane = None
+
+    def _is_free(self, target: Item, lane: Hashable) -> bool:
+        if not target.is_ready or lane in target.unfit:
+            return False
+        if target.is_serial and self.serial_lane not in (None, lane):
+            return False
         # With a count of executions, one worker to a target keeps the count exact.
-        return not share.workers or (turns.is_ready and self._options.runs is None)
+        return not (self._shares[target].workers and (self._counts_runs or target.is_serial))
 
-    def _turn(self, share: _Share, rivals: int) -> Routine[None]:
-        turns, started = share.turns, time.monotonic()
-        if not turns.is_ready:
-            yield from turns.prepare()
-            if turns.is_over or self.interrupted:
-                return
-        gains, seconds = turns.gains, self._slice_seconds(share, rivals)
-        deadline = max(self._options.deadline, time.monotonic() + (0 if turns.slices else 0.05))
-        yield from turns.search(seconds, deadline, lambda: not self.interrupted)
-        elapsed = time.monotonic() - started
-        share.gain_rate = (share.gain_rate + 3 * (turns.gains - gains) / elapsed) / 4
-        share.overhead = min(max(elapsed - seconds, 0), 2.0)
-        mean = sum(other.gain_rate for other in self._shares) / len(self._shares)
-        share.spent += elapsed / (0.25 + min(share.gain_rate / (mean or 1), 4))
-
-    def _slice_seconds(self, share: _Share, rivals: int) -> float:
-        lanes = self._jobs
-        if share.turns.settings.serial:
-            serial = [s for s in self._shares if s.turns.settings.serial and not s.turns.is_over]
-            if len(serial) * lanes > max(rivals, lanes):
-                rivals, lanes = len(serial), 1
-        if self._options.runs is not None or rivals <= lanes:
-            # A cluster may shrink, and then other targets need this one's place.
-            return math.inf if self._options.cluster is None else _LONGEST_SLICE
-        fair = (self._options.deadline - time.monotonic()) * lanes / rivals
-        if not share.turns.slices:
-            waiting = sum(not other.turns.slices for other in self._shares)
+    def _slice_seconds(self, target: Item, wanting: list[Item]) -> float:
+        share, rivals, lanes = self._shares[target], len(wanting), max(self.jobs, 1)
+        if target.is_serial:
+            serial = sum(other.is_serial for other in wanting)
+            if serial * lanes > max(rivals, lanes):
+                rivals, lanes = serial, 1
+        fair = (self._deadline - self._clock()) * min(lanes / rivals, 1)
+        if rivals <= lanes:
+            return math.inf
+        if self._counts_runs:
+            return max(fair, _FIRST_TURN)
+        if not share.turns:
+            waiting = sum(not self._shares[other].turns for other in wanting)
             return max(0.02, min(fair / 2, _LONGEST_SLICE, fair * rivals / waiting - 0.1))
         return min(max(fair / 3, _SHORTEST_SLICE, 5 * share.overhead), _LONGEST_SLICE)

@@ -1,32 +1,51 @@
-"""One target's turns: its saved findings are replayed, then it is searched slice by slice."""
+"""One target during a run: its saved findings are replayed, then it is searched slice by slice."""
 
+import math
 import time
 import zlib
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fuzzbridge.campaign.doubts import Doubt, Doubts
+from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import Options
 from fuzzbridge.campaign.restarts import Restarts
+from fuzzbridge.campaign.tally import Tally
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.current_input import Input
+from fuzzbridge.findings.finding import Call
 from fuzzbridge.findings.results import NO_TURN, FindingResult, FirstSeen, TargetResult
+from fuzzbridge.replay.jobs import Replay
 from fuzzbridge.search.plan import Found, Plan, Progress, is_spent
 from fuzzbridge.store.corpus import TargetStore
 from fuzzbridge.store.dictionary import read_dictionary
 from fuzzbridge.store.seeds import read_seeds
-from fuzzbridge.targets.target import Target
+from fuzzbridge.targets.collection import Target
 from fuzzbridge.triage.finding_set import FindingSet
+from fuzzbridge.triage.inquiry import Cause, Inquiry
 from fuzzbridge.triage.triage import Triage
-from fuzzbridge.triage.verdicts import Examiner, is_fatal
-from fuzzbridge.workers.jobs import Fuzz
-from fuzzbridge.workers.pool import Remark, Request, Routine, Skipped
-from fuzzbridge.workers.process import Ending, Watch
+from fuzzbridge.triage.verdicts import Case, Judge
+from fuzzbridge.workers.jobs import Fuzz, JobResult
+from fuzzbridge.workers.monitor import Limits
+from fuzzbridge.workers.pool import Request, Routine, ask
 
-# The command returns within ten seconds of its budget. This much of that is for findings.
-TRIAGE_GRACE = 6.0
-_INPUT_GRACE = 1.0
-_TEAR_DOWN_GRACE = 5.0
+# An input that is running as the budget ends gets this long to show that it is not stuck.
+_INPUT_GRACE = 5.0
 _MOST_IDLE_DEATHS = 3
+_FIRST_TURN_OF_CALLER = 0.5
+# A known hang is cut short, except for this share of the time, lest it hide a slow failure.
+_FULL_WAITS = 0.2
+
+
+@dataclass
+class Turn:
+    """One time slice, and what it has left to be judged."""
+
+    result: JobResult[int] = field(default_factory=JobResult)
+    found: list[tuple[Found, FirstSeen]] = field(default_factory=list)
+    seconds: float = 0.0
+    gains: int = 0
 
 
 class TargetState:
@@ -37,211 +56,295 @@ class TargetState:
         options: Options,
         announce: Callable[[TargetResult, FindingResult], None],
         *,
-        crowded: bool,
+        jobs: int,
     ) -> None:
-        self.target, self._store, self._options = target, store, options
+        self.target, self.path, self._store, self._options = target, target.path, store, options
         self.result = TargetResult(target.id, reason=NO_TURN)
-        self.settings = settings = options.settings.for_target(target.id)
-        self._watch = Watch(options.settings.root, settings.timeout, options.settings.memory)
-        self._ledger = FindingSet(store, self.result)
-        self._triage = Triage(
-            Examiner(target, self._watch, options.deadline + TRIAGE_GRACE),
-            self._ledger,
+        settings = options.settings.for_target(target.id)
+        self.limits = Limits(settings.timeout, options.settings.memory)
+        self._findings = FindingSet(store, self.result)
+        self.triage = Triage(
+            self._findings,
             store,
             self.result,
             lambda found: announce(self.result, found),
             options.seed,
             options.shrinks,
             share_of_time=0.8 if options.stop_at_first else 0.2,
-            crowded=crowded,
         )
         dictionaries = (*settings.dictionaries, *target.dictionaries)
         self._words = [word for path in dictionaries for word in read_dictionary(path)]
         self._samples = read_seeds([*settings.seeds, *target.seeds], self.result.remarks)
-        self._inputs: list[bytes] = []
-        self._known_inputs: set[bytes] = set()
-        self._urgent: list[bytes] = []
-        self._has_opened = self._is_broken = False
-        self._idle_deaths = self._cut_short = 0
-        self._deaths = Restarts()
-        self.slices = 0
-        self.is_ready = False
+        self._tally = Tally(self.result, store)
+        self._restarts, self._doubts = Restarts(), Doubts(crowded=jobs > 1)
+        self._jobs, self._slices, self._idle_deaths = jobs, 0, 0
+        self._longest_slice = (
+            _FIRST_TURN_OF_CALLER if target.is_caller and options.runs is None else math.inf
+        )
+        self._owes_examples, self._is_unshared = target.has_examples, False
+        self._trouble = ""
+        self.is_serial, self.is_over = settings.serial, False
+        self.is_ready = not self._findings.entries
         """Whether its saved findings have been replayed."""
-        self.is_over = False
-        self.gains = 0
-        """Inputs added to the corpus by this run."""
+        self.unfit: set[Hashable] = set()
 
-    def prepare(self) -> Routine[None]:
-        self._inputs = self._store.inputs()
-        self._known_inputs = set(self._inputs)
-        self.result.corpus = len(self._inputs)
-        self._urgent = self._store.pending()
+    def replay_saved(self, judge: Judge, lane: Lane) -> Routine[None]:
+        """Call it before the lane has searched."""
+        tally, triage = self._tally, self.triage
+        tally.load()
         replays = []
-        for entry in self._ledger.entries.copy():
-            if examined := (yield from self._triage.recheck(entry)):
-                replays.append(examined)
-        for examined in replays:
-            # It may fail in another way now, and in any case lies near a bug.
-            yield from self._triage.take_up(examined)
-            if examined.outcome != "cut" and not any(map(is_fatal, examined.failures)):
-                self._urgent.append(tape.encode(examined.choices))
+        for entry in self._findings.entries.copy():
+            saved, worker = tape.encode(entry.finding.choices), None
+            if lane.is_local and not self.is_serial:
+                worker = yield from lane.worker_for(self.target)
+                lane.note(self.target, JobResult())
+            verdict = yield from triage.recheck(judge, entry, worker, tally.holds(saved))
+            replays.append((entry, verdict))
+            if entry.status == "fixed":
+                tally.keep(saved)
+            elif verdict.has_run and not any(failure.is_fatal for failure in verdict.failures):
+                # It lies near a bug.
+                tally.urgent.append(tape.encode(judge.pool.redactor.revealed(verdict.choices)))
+        for entry, verdict in replays:
+            if entry.first_seen is not None:
+                yield from triage.shrink(judge, entry, verdict)
+            elif verdict.outcome == "fails":
+                yield from triage.take_up(judge, verdict, triage.now(), Case.of(entry.finding))
         self.is_ready, self.result.activity = True, ""
         self._end_if_satisfied()
 
-    def search(
-        self, seconds: float, deadline: float, keep_going: Callable[[], bool]
-    ) -> Routine[None]:
-        """One slice, and the triage of what it finds. No input starts after `deadline`."""
-        result, triage = self.result, self._triage
-        last, shared_up_to = Progress(), len(self._inputs)
-        entries: list[FindingResult] = []
-        variants: list[tuple[Found, FirstSeen]] = []
-        started = heard = time.monotonic()
-
-        def first_seen(seconds: float, execution: int) -> FirstSeen:
-            before = (result.seconds - last.seconds, result.executions - last.executions)
-            return FirstSeen(before[0] + seconds, before[1] + execution)
+    def search(self, lane: Lane, seconds: float, keep_going: Callable[[], bool]) -> Routine[Turn]:
+        self._tally.load()
+        worker = yield from lane.worker_for(self.target, unshared=self._is_unshared)
+        started, turn, reading = time.monotonic(), Turn(), self._tally.begin_slice()
+        deadline = max(self._options.deadline, started + 0.05 * (not self._slices))
 
         def on_event(event: Any) -> list[bytes] | None:
-            nonlocal last, shared_up_to, heard
-            if isinstance(event, Remark):
-                self._remark(event.text)
-            elif isinstance(event, Found):
-                seen = first_seen(event.seconds, event.execution)
-                if entry := triage.save(event, seen):
-                    entries.append(entry)
-                else:
-                    variants.append((event, seen))
-                self._end_if_satisfied()
+            if isinstance(event, Found):
+                turn.found.append((event, reading.first_seen(event.seconds, event.execution)))
             elif isinstance(event, Progress):
-                shared = self._inputs[shared_up_to:]
-                self._account(last, event)
-                last, shared_up_to, heard = event, len(self._inputs), time.monotonic()
-                if not self.is_over and heard < deadline and keep_going():
+                shared = reading.take(event)
+                if not self.is_over and time.monotonic() < deadline and keep_going():
                     return shared
-                request.deadline = max(request.deadline, heard + _TEAR_DOWN_GRACE)
             return None
 
-        result.activity = "fuzzing"
-        plan = self._plan(min(seconds, max(deadline - started, 0.05)))
-        watch = replace(
-            self._watch, known_hangs=self._ledger.hangs(), patience=self._deaths.patience
+        self.result.activity = "fuzzing"
+        plan = self._plan(min(seconds, self._longest_slice, max(deadline - started, 0.05)))
+        stop_at = max(deadline, started + 1) + min(self.limits.timeout + 1, _INPUT_GRACE)
+        job, alone = Fuzz(self.target.id, plan), self._doubts.runs_alone
+        result = yield from ask(
+            Request(worker, job, self._search_limits(), on_event, stop_at, alone)
         )
-        stop_at = max(deadline, started + 1) + _INPUT_GRACE
-        request = Request(self.target, Fuzz(plan), watch, on_event, stop_at)
-        ending = yield request
-        if ending.running is not None:
-            # What the worker did since its last report would otherwise go uncounted.
-            executions = ending.running.executions + 1
-            attempts = last.attempts + executions - last.executions
-            elapsed = last.seconds + time.monotonic() - heard
-            final = replace(last, executions=executions, attempts=attempts, seconds=elapsed)
-            self._account(last, replace(final, inputs=[], remarks=[]))
-            if ending.death is not None:
-                self._deaths.note(ending.running.executions, ending.stuck, elapsed)
-        if last.executions:
+        has_left = lane.has_left(self.target)
+        lane.note(self.target, result)
+        if result.running is not None:
+            reading.cut_short(result.running.executions + 1, result.stuck)
+            self._tally.cut_short += result.stopped
+        turn.result, turn.seconds, turn.gains = result, reading.last.seconds, reading.gains
+        if reading.last.executions:
             self._idle_deaths = 0
-        yield from self._conclude(ending)
-        for entry in entries:
-            yield from triage.follow_up(entry)
-        for found, seen in variants if not self._options.stop_at_first else ():
-            yield from triage.consider_variant(found, seen)
-        result.activity = ""
+        if result.value is not None and self._longest_slice == _FIRST_TURN_OF_CALLER:
+            self._longest_slice = math.inf
+        self._conclude(turn, lane, has_left=has_left)
+        self._end_if_satisfied()
+        return turn
+
+    def judge_turn(
+        self, turn: Turn, judge: Judge, lane: Lane, triages: Mapping[str, Triage]
+    ) -> Routine[None]:
+        findings = self._findings
+        for found, seen in turn.found:
+            identity = found.failure.identity
+            if identity in findings.wreckage and found.follows_failure:
+                self._note_restart(turn, lane)
+            elif findings.live(identity):
+                if not (self._options.stop_at_first or found.failure.is_fatal):
+                    yield from self.triage.consider_variant(judge, found, seen)
+            elif identity not in findings.in_question:
+                findings.in_question.add(identity)
+                yield from self._inquire(Inquiry(judge, triages), found, seen, turn, lane)
+                findings.in_question.discard(identity)
+            self._end_if_satisfied()
+        is_fuzzable = self.result.status != "skipped" and not self._trouble
+        if self._owes_examples and is_fuzzable and (self.is_over or not turn.found):
+            self._owes_examples = False
+            yield from self._run_examples(judge, lane)
+        self.result.activity = ""
         self._end_if_satisfied()
 
-    def close(self) -> None:
+    def give_up(self, reason: str) -> None:
+        self._trouble, self.is_over = self._trouble or reason, True
+
+    def close(self, judge: Judge) -> None:
         """Give the target its status."""
         result = self.result
+        for doubt in self._doubts.unsettled():
+            self.triage.save_unconfirmed(judge, doubt.found, doubt.seen, "", doubt.passes)
+        self._findings.restore_files()
         result.activity = ""
-        if result.status == "skipped" or self._is_broken:
-            return
-        unfinished = self._deaths.count + self._cut_short
-        has_failed = any(entry.first_seen and entry.fails_run for entry in self._ledger.entries)
-        if has_failed or result.attempts > result.rejected + unfinished:
+        unfinished = self._restarts.count + self._tally.cut_short
+        has_failed = any(entry.first_seen and entry.fails_run for entry in self._findings.entries)
+        if self._trouble:
+            result.status, result.reason = "unfuzzed", self._trouble
+        elif result.status == "skipped":
+            pass
+        elif has_failed or result.attempts > result.rejected + unfinished:
             result.status, result.reason = "fuzzed", ""
-            if not (result.coverage or result.findings or self._options.blind):
-                self._remark("It ran no instrumented code, so nothing guided the search.")
-        elif self._deaths.count:
+            if not (result.coverage or result.findings or self._options.engine == "blind"):
+                self._tally.remark("It ran no instrumented code, so nothing guided the search.")
+        elif self._restarts.count:
             result.reason = "every valid input hung or killed its worker"
         elif result.rejected:
             result.reason = f"none of {result.attempts:,} inputs got past its filters and assume()"
             result.reason += "" if self.is_over else " before the time ran out"
-        elif self.slices:
+        elif self._slices and not self.unfit:
             result.reason = "no input was finished before the time ran out"
+        redactor = judge.pool.redactor
+        result.reason, result.remarks = (
+            redactor.text(result.reason),
+            list(map(redactor.text, result.remarks)),
+        )
 
     def _plan(self, seconds: float) -> Plan:
-        options = self._options
-        self.slices += 1
+        options, tally = self._options, self._tally
+        self._slices += 1
         plan = Plan(
-            options.settings.root,
             seed=zlib.crc32(
-                f"{options.seed} {self.slices} {self.target.id}".encode("utf-8", "replace")
+                f"{options.seed} {self._slices} {self.target.id}".encode("utf-8", "replace")
             ),
             seconds=seconds,
             runs=None if options.runs is None else options.runs - self.result.executions,
-            blind=options.blind,
-            opening=not self._has_opened,
-            urgent=self._urgent.copy(),
-            inputs=self._inputs.copy(),
+            engine=options.engine,
+            reach=self._doubts.reach,
+            opening=not tally.has_opened,
+            urgent=tally.urgent.copy(),
+            inputs=[*tally.inputs, *tally.take_retries()],
             samples=self._samples,
             words=self._words,
-            wary=self._deaths.are_common(self.result.executions),
+            wary=self._restarts.are_common(self.result.executions),
         )
-        self._ledger.brief(plan, variants=options.shrinks and not options.stop_at_first)
+        self._findings.brief(plan, variants=options.shrinks and not options.stop_at_first)
         return plan
 
-    def _account(self, last: Progress, progress: Progress) -> None:
-        result = self.result
-        for total in ("seconds", "executions", "attempts", "rejected", "choices", "steps"):
-            gained = getattr(progress, total) - getattr(last, total)
-            setattr(result, total, getattr(result, total) + gained)
-        result.singletons, result.sampled = progress.singletons, progress.executions
-        if progress.coverage > result.coverage:
-            result.coverage, result.last_gain = progress.coverage, result.seconds
-            result.history.append((result.seconds, result.coverage))
-        for saved in progress.inputs:
-            if saved not in self._known_inputs:
-                self._store.add_input(saved)
-                self._known_inputs.add(saved)
-                self._inputs.append(saved)
-                self.gains += 1
-        result.corpus = len(self._inputs)
-        for remark in progress.remarks:
-            self._remark(remark)
-        if progress.replayed and not self._has_opened and not self._options.blind:
-            self._has_opened = True
-            while self._urgent:
-                self._store.remove_pending(self._urgent.pop())
-        result.exhausted |= progress.exhausted
+    def _search_limits(self) -> Limits:
+        hangs, restarts = self._findings.hangs(), self._restarts
+        if (
+            restarts.count
+            and restarts.waited + self.limits.timeout < _FULL_WAITS * self.result.seconds
+        ):
+            hangs = frozenset()
+        return replace(
+            self.limits, warms_up=not restarts.count, known_hangs=hangs, patience=restarts.patience
+        )
 
-    def _conclude(self, ending: Ending) -> Routine[None]:
-        result = self.result
-        if isinstance(ending.value, Skipped):
-            result.status, result.reason, self.is_over = "skipped", ending.value.reason, True
-        elif ending.error is not None:
-            self._give_up(str(ending.error))
-        elif ending.death is not None and ending.running is not None:
-            seen = FirstSeen(result.seconds, result.executions)
-            yield from self._triage.consider_death(ending.death, ending.running.choices, seen)
-        elif ending.death is not None:
+    def _conclude(self, turn: Turn, lane: Lane, *, has_left: bool) -> None:
+        result, running = turn.result, turn.result.running
+        if result.skip:
+            self.result.status, self.result.reason, self.is_over = "skipped", result.skip, True
+        elif result.is_lost:
+            self._tally.remark(f"A time slice on the cluster was cut short: {result.error}.")
+        elif result.error is not None and not result.late:
+            self._note_trouble(str(result.error), lane, has_left=has_left)
+        elif result.death is not None and running is not None:
+            self._restarts.note(running.executions, result.stuck, turn.seconds)
+            self._restarts.waited += result.stuck * (result.stuck >= self.limits.timeout)
+            self._findings.fatal.add(tape.encode(running.choices))
+            is_spoilt = bool(self._findings.live())
+            turn.found.append(
+                (Found(result.death, running.choices, Call(), 0, 0, is_spoilt), self.triage.now())
+            )
+            if lane.is_local and self._restarts.count > 1 and not self.is_serial:
+                lane.pool.keep_spare()
+        elif result.death is not None:
             self._idle_deaths += 1
             if self._idle_deaths >= _MOST_IDLE_DEATHS:
-                self._give_up(f"between inputs, or while setting up, {ending.death.message}")
-        elif ending.running is not None:
-            self._store.add_pending(tape.encode(ending.running.choices))
-            self._remark("An input was still running at the end. It runs first next time.")
-            self._cut_short += 1
+                self.give_up(f"between inputs, or while setting up, {result.death.message}")
+        elif running is not None:
+            self._store.add_pending(tape.encode(running.choices))
+            usual = (self.result.seconds - result.stuck) / max(self.result.executions - 1, 1)
+            if result.stuck > max(0.8 * min(_INPUT_GRACE, self.limits.timeout), 10 * usual):
+                stuck = f"one input had been running for {result.stuck:.0f} s when the time ran out"
+                self.give_up(f"{stuck}. It runs first next time; give a --time beyond --timeout")
+            else:
+                self._tally.remark(
+                    "An input was still running at the end. It runs first next time."
+                )
 
-    def _give_up(self, reason: str) -> None:
-        self.result.reason, self._is_broken, self.is_over = reason, True, True
+    def _note_trouble(self, reason: str, lane: Lane, *, has_left: bool) -> None:
+        if has_left:
+            lane.must_restart = True
+            return
+        # Another worker may hold the port or the file that it needs.
+        self.unfit.add(lane)
+        self.result.reason = reason
+        lanes = self._jobs if self.result.executions else min(self._jobs, 2)
+        if self.is_serial or len(self.unfit) >= lanes:
+            self.give_up(reason)
+        elif self.result.executions:
+            self._tally.remark(f"One worker could not run it, and left it to another: {reason}")
+
+    def _note_restart(self, turn: Turn, lane: Lane) -> None:
+        lane.must_restart = True
+        if turn.result.death is None:
+            self._restarts.count += 1
+            if lane.is_local and not self.is_serial:
+                lane.pool.keep_spare()
+
+    def _inquire(
+        self, inquiry: Inquiry, found: Found, seen: FirstSeen, turn: Turn, lane: Lane
+    ) -> Routine[None]:
+        failure, cause = found.failure, Cause.UNKNOWN
+        if earlier := self._doubts.repeats(found):
+            inquiry.passes = earlier.passes
+        else:
+            cause = yield from inquiry.into_input(self.triage, found, seen, turn.result)
+        match cause:
+            case Cause.WRECKAGE:
+                self._findings.wreckage.add(failure.identity)
+                self._note_restart(turn, lane)
+            case Cause.OTHER_TARGETS:
+                self._is_unshared = lane.must_restart = True
+                self._tally.remark(
+                    f"It fails with {failure.type} only after {', '.join(inquiry.others)} in one "
+                    "process, an order that pytest does not use. It now gets workers of its own."
+                )
+            case Cause.COSTLY:
+                self._tally.remark(
+                    f"A worker was restarted: {failure.message}, which did not repeat alone."
+                )
+            case Cause.UNKNOWN:
+                lane.must_restart = True
+                self._doubt(Doubt(found, seen, inquiry.passes), turn, inquiry.judge)
+
+    def _doubt(self, doubt: Doubt, turn: Turn, judge: Judge) -> None:
+        found = doubt.found
+        if (remark := self._doubts.note(doubt)) is None:
+            remark = "It kept failing with the search out of the way."
+            self.triage.save_unconfirmed(judge, found, doubt.seen, remark, max(doubt.passes, 1))
+            return
+        self._tally.remark(remark)
+        if found.failure.kind == "memory":
+            # A fixture of the test may collect what each input leaves, as a mock does.
+            self._longest_slice = min(self._longest_slice, turn.seconds) / 3
+        elif found.failure.kind != "timeout":
+            self._findings.fatal.discard(tape.encode(found.choices))
+            self._tally.retries.append(tape.encode(found.choices))
+
+    def _run_examples(self, judge: Judge, lane: Lane) -> Routine[None]:
+        """As Hypothesis runs them. The search has had only their choices, which say less."""
+        case = Case([Input(self.target.id, [])], explicit=True)
+        if lane.worker and lane.worker.is_alive and lane.is_local and not lane.must_restart:
+            verdict = yield from judge.replay(lane.worker, case, Replay("", ()))
+            if verdict.has_run and all(self._findings.live(f.identity) for f in verdict.failures):
+                return
+        verdict = yield from judge.verdict(case)
+        yield from self.triage.take_up(judge, verdict, self.triage.now(), case)
+        if verdict.outcome == "broken":
+            self.give_up(f"its @example could not be run: {verdict.reason}")
 
     def _end_if_satisfied(self) -> None:
         options, result = self._options, self.result
-        has_failed = any(entry.status in ("new", "failing") for entry in self._ledger.entries)
+        has_failed = any(entry.status in ("new", "failing") for entry in self._findings.entries)
         self.is_over |= result.exhausted or (options.stop_at_first and has_failed)
         if options.runs is not None:
             self.is_over |= is_spent(options.runs, result.executions, result.attempts)
-
-    def _remark(self, text: str) -> None:
-        if text not in self.result.remarks:
-            self.result.remarks.append(text)

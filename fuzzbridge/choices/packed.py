@@ -1,6 +1,7 @@
 """An input as one word, so that a log line is enough to reproduce a finding."""
 
 import base64
+import re
 import zlib
 from collections.abc import Iterable
 
@@ -34,3 +35,15 @@ def unpack(token: str) -> list[Choice]:
             f"The input token has format {packed[0]}, and this fuzzbridge reads {tape.VERSION}."
         )
     return tape.decode(encoded)
+
+
+def pack_earlier(choices: Iterable[Choice], times: int, other_target: str) -> str:
+    return f"{times}:{pack(choices)}" + f"@{other_target}" * bool(other_target)
+
+
+def unpack_earlier(word: str) -> list[tuple[str, list[Choice]]]:
+    """Each run of the input, with its target if that is named."""
+    match = re.fullmatch(r"([0-9]{1,7}):([^@]*)@?(.*)", word, re.DOTALL)
+    if match is None or int(match[1]) > limits.HISTORY_INPUTS:
+        raise UsageError(_DAMAGED)
+    return [(match[3], unpack(match[2]))] * int(match[1])

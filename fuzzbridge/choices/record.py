@@ -1,10 +1,10 @@
 """What one execution drew: its choices, their domains, and the spans that group them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
-from fuzzbridge.choices.domains import Domain
+from fuzzbridge.choices.domains import Domain, Integers
 from fuzzbridge.choices.tape import Choice
 
 Draw: TypeAlias = Callable[[], Any]
@@ -63,3 +63,17 @@ class Record:
                 kept += self.choices[at : span.start]
                 at = span.end
         return kept + self.choices[at:]
+
+    def without_closures(self) -> "Record":
+        """A copy that can be pickled, and is all that shrinking needs."""
+        spans = [
+            replace(span, draw=None, series=span.series and replace(span.series, element=None))
+            for span in self.spans
+        ]
+        domains = [replace(d, elements=()) if isinstance(d, Integers) else d for d in self.domains]
+        return Record(self.choices, domains, spans)
+
+    @classmethod
+    def bare(cls, choices: list[Choice]) -> "Record":
+        """For choices of which nothing else is known."""
+        return cls(choices, [None] * len(choices))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fuzzbridge.cli import inputs, startup
+from fuzzbridge.cli import inputs
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ jobs_option = click.option(
 
 def open_corpus(folder: Path | None) -> "Corpus":
     from fuzzbridge.store.corpus import Corpus
-    from fuzzbridge.store.settings import load_settings, project_root
+    from fuzzbridge.store.root import project_root
+    from fuzzbridge.store.settings import load_settings
 
     return Corpus(folder or load_settings(project_root()).corpus)
 
@@ -72,7 +73,7 @@ def stats(folder: Path | None) -> None:
             say("".join(f"{count:>11,}" for count in counts) + f"  {name}")
     else:
         say(f"Nothing is stored in {corpus.folder}")
-    warn(corpus.remarks)
+    warn(corpus.unreadable + corpus.remarks)
 
 
 @command.command()
@@ -89,7 +90,7 @@ def merge(sources: tuple[Path, ...], folder: Path | None) -> None:
 
     corpus = open_corpus(folder)
     merged = transfer.merge(corpus, sources)
-    warn(merged.remarks + corpus.remarks)
+    warn(merged.remarks + corpus.unreadable + corpus.remarks)
     added = f"new inputs {merged.inputs:,}, new findings {merged.findings:,}"
     say(f"Merged into {corpus.folder}: {added}")
 
@@ -108,10 +109,10 @@ def move(old: str, new: str, folder: Path | None) -> None:
     corpus = open_corpus(folder)
     for old_id, new_id in transfer.move(corpus, old, new):
         say(f"{old_id} -> {new_id}")
-    warn(corpus.remarks)
+    warn(corpus.unreadable + corpus.remarks)
 
 
-@command.command()
+@command.command(cls=inputs.TestCommand)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--time", default="10m", show_default=True, metavar="90s|10m", help="The budget.")
 @corpus_option
@@ -123,11 +124,10 @@ def prune(targets: tuple[str, ...], folder: Path | None, **given: Any) -> int:
     Findings stay. So does any input that fails, hangs, or is not reached in time.
     """
     started = time.monotonic()
-    startup.prepare()
     from fuzzbridge.campaign import pruning
     from fuzzbridge.store.corpus import Corpus
 
-    settings = inputs.settings_with(corpus=folder, **given)
+    settings = inputs.settings_with(targets, corpus=folder, **given)
     corpus = Corpus(settings.corpus)
     corpus.check_permissions()
     pruned, problems = pruning.prune(targets, corpus, settings, started + settings.time)
@@ -146,11 +146,11 @@ def prune(targets: tuple[str, ...], folder: Path | None, **given: Any) -> int:
         say("; ".join(filter(None, [sizes, *notes, one.remark])))
     if not pruned:
         say(f"No inputs of these targets are stored in {corpus.folder}")
-    warn(corpus.remarks + problems)
+    warn(corpus.unreadable + corpus.remarks + problems)
     return UsageError.exit_status if problems else 0
 
 
-@command.command()
+@command.command(cls=inputs.TestCommand)
 @click.argument("target")
 @click.argument("samples", nargs=-1, metavar="[FILE|FOLDER]...", type=click.Path(path_type=Path))
 @click.option(
@@ -170,12 +170,11 @@ def add(
     """
     if not (samples or values):
         raise UsageError("give sample files, or --value NAME=LITERAL")
-    startup.prepare()
     from fuzzbridge.campaign import seeding
     from fuzzbridge.store.corpus import Corpus
     from fuzzbridge.store.seeds import named_seeds
 
-    settings = inputs.settings_with(corpus=folder)
+    settings = inputs.settings_with([target], corpus=folder)
     corpus = Corpus(settings.corpus)
     corpus.check_writable()
     refusals: list[str] = []

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from fuzzbridge.cli import inputs, startup
+from fuzzbridge.cli import inputs
 from fuzzbridge.cli.corpus import corpus_option, jobs_option, say, warn
 from fuzzbridge.errors import UsageError
 
 _FILE = click.Path(dir_okay=False, resolve_path=True)
 
 
-@click.command()
+@click.command(cls=inputs.TestCommand)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option(
     "--source", "sources", multiple=True, metavar="NAME", help="A package or folder to measure."
@@ -40,14 +40,14 @@ def command(
 
     The project's own configuration of coverage.py applies.
     """
-    startup.prepare()
-    from fuzzbridge.campaign.measuring import as_configured, measure
+    from fuzzbridge.campaign.measuring import measure
     from fuzzbridge.report.branches import untaken_branches
     from fuzzbridge.report.figures import counted
     from fuzzbridge.store import files
     from fuzzbridge.store.corpus import Corpus
+    from fuzzbridge.workers.coverage_py import as_configured
 
-    settings = inputs.settings_with(corpus=folder, **given)
+    settings = inputs.settings_with(targets, corpus=folder, **given)
     corpus = Corpus(settings.corpus)
     for output in filter(None, (html, xml, lcov)):
         files.check_writable(Path(output).parent)

@@ -37,7 +37,7 @@ def command(
     from fuzzbridge.scaffold.project import inspect_project
     from fuzzbridge.scaffold.workflow import workflow_files
     from fuzzbridge.store.files import explained, write_atomically
-    from fuzzbridge.store.settings import project_root
+    from fuzzbridge.store.root import project_root
 
     if clusterfuzzlite != bool(tests):
         raise UsageError("--clusterfuzzlite and TEST go together: name a test file or a node id")

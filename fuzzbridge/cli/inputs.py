@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from fuzzbridge.cli import startup
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,6 +15,20 @@ if TYPE_CHECKING:
     from fuzzbridge.store.settings import Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_PYTEST_ARGUMENTS = "fuzzbridge.pytest_arguments"
+
+
+class TestCommand(click.Command):
+    """One that runs tests. What follows `--` goes to pytest."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at = args.index("--") if "--" in args else len(args)
+        ctx.meta[_PYTEST_ARGUMENTS] = tuple(args[at + 1 :])
+        return super().parse_args(ctx, args[:at])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- PYTEST_ARGUMENT...]"]
 
 
 def foreign_options(command: Command) -> Command:
@@ -37,9 +50,10 @@ def limit_options(command: Command) -> Command:
     )(memory(command))
 
 
-def settings_with(**typed: Any) -> "Settings":
-    """The project's settings, overridden by those options that were given."""
-    from fuzzbridge.store.settings import load_settings, parse_duration, parse_size, project_root
+def settings_with(paths: Sequence[str | Path] = (), **typed: Any) -> "Settings":
+    """The settings of the project in which `paths` lie, overridden by the options given."""
+    from fuzzbridge.store.root import project_root
+    from fuzzbridge.store.settings import load_settings, parse_duration, parse_size
 
     readers: dict[str, Callable[[Any], Any]] = {
         "time": parse_duration,
@@ -55,7 +69,20 @@ def settings_with(**typed: Any) -> "Settings":
                 changes[name] = readers[name](value)
         except UsageError as error:
             raise UsageError(f"--{name}: {error}") from None
-    return dataclasses.replace(load_settings(project_root()), **changes)
+    arguments = click.get_current_context().meta.get(_PYTEST_ARGUMENTS, ())
+    root = project_root([*map(str, paths), *arguments])
+    return dataclasses.replace(load_settings(root), pytest_arguments=arguments, **changes)
+
+
+def settings_for(files: Sequence[Path], target: str | None, **typed: Any) -> "Settings":
+    """A file in a corpus belongs to that corpus's project."""
+    from fuzzbridge.store.marks import corpus_holding
+
+    corpora = [
+        corpus for corpus in map(corpus_holding, files) if corpus and corpus.name == "corpus"
+    ]
+    homes = [corpus.parent for corpus in corpora if corpus.parent.is_relative_to(Path.cwd())]
+    return settings_with([target] if target else homes[:1], **typed)
 
 
 def read_files(
@@ -63,7 +90,7 @@ def read_files(
 ) -> list["Given"]:
     from fuzzbridge.store.given import read_given
 
-    root = settings_with().root
+    root = settings_for(files, target).root
     return [
         dataclasses.replace(given, finding=given.finding and with_limits(given.finding, **limits))
         for given in (read_given(path, root, target, reading) for path in files)
@@ -83,16 +110,16 @@ def load_findings(
     files: Sequence[Path], target: str | None, reading: str | None, **limits: str | None
 ) -> list["Finding"]:
     """A finding's file is only read. A foreign file is run, to learn its values and its failure."""
-    settings = settings_with(**limits)
+    settings = settings_for(files, target, **limits)
     inputs = read_files(files, target, reading, **limits)
     if all(given.finding for given in inputs):
         return [given.finding for given in inputs if given.finding]
-    startup.prepare()
-    from fuzzbridge.triage.replays import Replayer, with_replayer
+    from fuzzbridge.triage.replays import Replayer, replaying
 
     def finding_of(replayer: Replayer, given: "Given") -> "Finding":
         if finding := given.finding or replayer.replay(given).finding:
             return finding
         raise UsageError(f"{given.name} does not fail {given.target}")
 
-    return with_replayer(inputs, settings, lambda r: [finding_of(r, given) for given in inputs])
+    with replaying(inputs, settings) as replayer:
+        return [finding_of(replayer, given) for given in inputs]

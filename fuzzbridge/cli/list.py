@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fuzzbridge.cli import inputs, startup
+from fuzzbridge.cli import inputs
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.ids import TargetId
 
 if TYPE_CHECKING:
-    from fuzzbridge.targets.collector import Collection
+    from fuzzbridge.targets.collection import Collection
 
 
-@click.command()
+@click.command(cls=inputs.TestCommand)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("-k", "keyword", default="", metavar="EXPRESSION", help="As in pytest.")
 @click.option("-m", "marks", default="", metavar="EXPRESSION", help="As in pytest.")
@@ -23,18 +23,17 @@ def command(targets: tuple[str, ...], keyword: str, marks: str) -> int:
 
     The targets go to standard output, one a line, and everything else to standard error.
     """
-    startup.prepare()
-    settings = inputs.settings_with()
     from fuzzbridge.report.escaping import log_line
-    from fuzzbridge.targets.collector import Selection, with_targets
-    from fuzzbridge.targets.silence import silenced
+    from fuzzbridge.targets.collection import Selection
+    from fuzzbridge.workers.pool import Pool
 
-    with silenced():
-        found = with_targets(Selection(targets, keyword, marks), lambda all_: all_.chosen(settings))
+    settings = inputs.settings_with(targets)
+    with Pool(settings, Selection(targets, keyword, marks)) as pool:
+        found = pool.collect(pool.start()).chosen(settings)
     for target in found.targets:
         click.echo(log_line(target.id))
     for line in _account(found):
-        click.echo(log_line(line), err=True)
+        click.echo(log_line(pool.redactor.text(line)), err=True)
     is_sound = found.targets and all(left.kind != "broken" for left in found.left_out)
     return 0 if is_sound else UsageError.exit_status
 

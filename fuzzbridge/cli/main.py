@@ -1,6 +1,7 @@
 """The entry point: finds the command, and turns errors into exit statuses."""
 
 import importlib
+import signal
 import sys
 import traceback
 
@@ -40,6 +41,7 @@ def _fuzzbridge() -> None:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = _fuzzbridge(prog_name="fuzzbridge", standalone_mode=False)
     except click.ClickException as error:

@@ -7,10 +7,11 @@ import click
 
 from fuzzbridge.cli.corpus import corpus_option, open_corpus, say
 from fuzzbridge.cli.inputs import (
+    TestCommand,
     foreign_options,
     limit_options,
     load_findings,
-    settings_with,
+    settings_for,
     with_limits,
 )
 from fuzzbridge.errors import UsageError
@@ -27,7 +28,7 @@ _STATUS_TEXTS = {
 }
 
 
-@click.command("regress")
+@click.command("regress", cls=TestCommand)
 @click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path(path_type=Path))
 @click.option(
     "--output",
@@ -66,7 +67,7 @@ def command(
         raise UsageError("give --output a pytest file, such as test_regressions.py, or use --patch")
     if not files and (target or reading):
         raise UsageError("--target and --as describe a FILE, and none was given")
-    settings = settings_with(timeout=timeout, memory=memory)
+    settings = settings_for(files, target, timeout=timeout, memory=memory)
     if files:
         findings = load_findings(files, target, reading, timeout=timeout, memory=memory)
     else:
@@ -77,7 +78,7 @@ def command(
             raise UsageError(f"there are no findings in {corpus.folder}")
     outcomes = export(findings, test_file, settings) if test_file else []
     if patch:
-        diff, patched = example_patch(findings, settings.root)
+        diff, patched = example_patch(findings, settings)
         outcomes += patched
         _write_diff(diff, None if test_file else output)
     _tell(outcomes, err=patch)

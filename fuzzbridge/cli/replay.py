@@ -1,56 +1,58 @@
 """`fuzzbridge replay`."""
 
-import subprocess
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fuzzbridge.cli import inputs, startup
+from fuzzbridge.cli import inputs
 
 if TYPE_CHECKING:
     from fuzzbridge.triage.replays import Replayed
 
 
-@click.command()
+@click.command(cls=inputs.TestCommand)
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="FILE...")
 @inputs.foreign_options
 @click.option("--input", "token", metavar="TOKEN", help="An input as a log gives it.")
+@click.option(
+    "--after",
+    "earlier",
+    multiple=True,
+    metavar="TIMES:TOKEN[@ID]",
+    help="An input to run before --input, as a log gives it.",
+)
 @inputs.limit_options
 def command(
     files: tuple[Path, ...],
     target: str | None,
     reading: str | None,
     token: str | None,
+    earlier: tuple[str, ...],
     **limits: Any,
 ) -> int:
     """Run saved inputs again. Exit with 1 if any still fails."""
     from fuzzbridge.choices import packed, tape
     from fuzzbridge.store.given import Given, target_id
 
-    settings = inputs.settings_with(**limits)
+    settings = inputs.settings_for(files, target, **limits)
     given = inputs.read_files(files, target, reading, **limits)
     if token is not None:
         if target is None:
             raise click.UsageError("--input needs --target")
         content = tape.encode(packed.unpack(token))
-        given.append(Given("--input", target_id(target, settings.root), None, content, "tape"))
+        history = [one for word in earlier for one in packed.unpack_earlier(word)]
+        test = target_id(target, settings.root)
+        given.append(Given("--input", test, None, content, "tape", history))
+    elif earlier:
+        raise click.UsageError("--after needs --input")
     if not given:
         raise click.UsageError("give a FILE, or --target with --input")
-    hash_seeds = {one.finding.hash_seed for one in given if one.finding}
-    if len(hash_seeds) > 1:
-        if token is not None:
-            raise click.UsageError("give --input apart from findings of several hash seeds")
-        # A process has only one hash seed.
-        options = [f"--{name}={v}" for name, v in {**limits, "target": target}.items() if v]
-        replay = [sys.executable, "-m", "fuzzbridge", "replay", *options, "--"]
-        return max(subprocess.call([*replay, path]) for path in files)
-    startup.prepare(next(iter(hash_seeds), None))
-    from fuzzbridge.triage.replays import with_replayer
+    from fuzzbridge.triage.replays import replaying
 
-    replays = with_replayer(given, settings, lambda replayer: [*map(replayer.replay, given)])
-    return max([_report(replayed) for replayed in replays])
+    with replaying(given, settings) as replayer:
+        return max([_report(replayer.replay(one)) for one in given])
 
 
 def _report(replayed: "Replayed") -> int:
@@ -61,13 +63,13 @@ def _report(replayed: "Replayed") -> int:
     name, saved, finding = replayed.given.name, replayed.given.finding, replayed.finding
     if finding is not None:
         found = FindingResult(finding, "failing", name if saved else "")
-        if saved and saved.failure.identity != finding.failure.identity:
+        if saved and not replayed.is_as_saved:
             found.remark = f"It was saved as {saved.failure.type} at {saved.failure.location}."
         print_finding(sys.stdout, found)
-    elif saved and replayed.examined.outcome == "stale":
-        print_finding(sys.stdout, FindingResult(saved, "stale", name))
+    elif saved and replayed.status == "stale":
+        print_finding(sys.stdout, FindingResult(saved, "stale", name, remark=replayed.remark))
     else:
-        reason = replayed.examined.reason
+        reason = replayed.verdict.reason
         click.echo(log_line(f"{name}: passes, since {reason}" if reason else f"{name}: passes"))
         return 0
     return 1

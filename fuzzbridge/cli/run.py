@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fuzzbridge.cli import inputs, startup
+from fuzzbridge.cli import inputs
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 _REPORTS = {"json": "json_file", "junit": "junit", "sarif": "sarif", "html": "html"}
 
 
-@click.command()
+@click.command(cls=inputs.TestCommand)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--time", metavar="90s|10m|8h", help="The whole budget.  [default: 60s]")
 @click.option(
@@ -40,6 +40,11 @@ _REPORTS = {"json": "json_file", "junit": "junit", "sarif": "sarif", "html": "ht
 @click.option("-k", "keyword", default="", metavar="EXPRESSION", help="As in pytest.")
 @click.option("-m", "marks", default="", metavar="EXPRESSION", help="As in pytest.")
 @click.option("--no-shrink", is_flag=True, help="Report findings as they were found.")
+@click.option(
+    "--engine",
+    type=click.Choice(["portable", "libfuzzer"], case_sensitive=False),
+    help="What drives the search.  [default: portable, or libfuzzer for native coverage]",
+)
 @click.option("--blind", is_flag=True, help="Independent random inputs, as a yardstick.")
 @click.option("--dict", "dictionaries", type=_FILE, multiple=True, help="A libFuzzer dictionary.")
 @click.option("--seeds", type=click.Path(path_type=Path), multiple=True, help="Sample files.")
@@ -57,22 +62,20 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
     harnesses/.
     """
     started = time.monotonic()
-    startup.prepare()
-    from fuzzbridge.campaign.options import Options
+    from fuzzbridge.campaign.options import Options, choose_engine, random_seed
     from fuzzbridge.store import files
     from fuzzbridge.store.corpus import Corpus
 
     options = Options(
-        _settings(given),
-        seed=int.from_bytes(os.urandom(3)) if given["seed"] is None else given["seed"],
+        _settings(targets, given),
+        seed=random_seed() if given["seed"] is None else given["seed"],
         started=started,
         runs=given["runs"],
         stop_at_first=given["stop_at_first"],
         shrinks=not given["no_shrink"],
-        blind=given["blind"],
+        engine=choose_engine(given["engine"], blind=given["blind"]),
         shard=_shard(given["shard"]),
         cluster=given["cluster"],
-        whole_files=not (keyword or marks or any("::" in target for target in targets)),
     )
     reports = {name: given[name].absolute() for name in _REPORTS if given[name] is not None}
     for path in reports.values():
@@ -82,21 +85,19 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
     corpus.check_writable()
 
     from fuzzbridge.campaign.run import run
-    from fuzzbridge.targets.collector import Selection, with_targets
-    from fuzzbridge.targets.silence import silenced
+    from fuzzbridge.report.terminal import Display
+    from fuzzbridge.targets.collection import Selection
 
-    with silenced() as stream:
-        selection = Selection(targets, keyword, marks)
-        result = with_targets(selection, lambda found: run(found, corpus, options, stream))
+    result = run(Selection(targets, keyword, marks), corpus, options, Display(sys.stdout))
     _publish(result, reports)
     if given["pickle"] is not None:
         given["pickle"].write_bytes(pickle.dumps(result))
     return result.exit_status
 
 
-def _settings(given: dict[str, Any]) -> "Settings":
+def _settings(targets: tuple[str, ...], given: dict[str, Any]) -> "Settings":
     names = ("time", "timeout", "memory", "jobs", "corpus")
-    settings = inputs.settings_with(**{name: given[name] for name in names})
+    settings = inputs.settings_with(targets, **{name: given[name] for name in names})
     return dataclasses.replace(
         settings,
         dictionaries=(*settings.dictionaries, *map(Path.absolute, given["dictionaries"])),

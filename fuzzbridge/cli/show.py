@@ -9,7 +9,7 @@ import click
 from fuzzbridge.cli import inputs
 
 
-@click.command()
+@click.command(cls=inputs.TestCommand)
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]...")
 @inputs.foreign_options
 @click.option("--corpus", type=click.Path(path_type=Path), help="[default: corpus/ in the root]")
@@ -27,7 +27,11 @@ def command(
     else:
         stored = Corpus(inputs.settings_with(corpus=corpus).corpus)
         findings = stored.all_findings()
-        for line in [*stored.remarks, *([] if findings else [f"No findings in {stored.folder}."])]:
+        for line in [
+            *stored.unreadable,
+            *stored.remarks,
+            *([] if findings else [f"No findings in {stored.folder}."]),
+        ]:
             click.echo(log_line(line))
     for path, finding in findings:
         # A foreign file cannot be replayed by its name alone.

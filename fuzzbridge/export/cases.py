@@ -1,9 +1,12 @@
 """One finding as the source of one test function."""
 
+import base64
 import dataclasses
 import hashlib
 import json
 import re
+import textwrap
+import zlib
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -17,6 +20,8 @@ from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.values import literals
 from fuzzbridge.findings.values.text import assignment
 from fuzzbridge.findings.values.tree import kind_of, trees_of, walk
+from fuzzbridge.report.findings import program, shortened
+from fuzzbridge.store import finding_file
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,18 @@ class Case:
 def key_of(finding: Finding) -> str:
     """Equal for findings that would give the same test."""
     values = dataclasses.replace(finding.call, notes=[])
-    text = json.dumps([finding.target, values], default=vars)
+    parts: list[object] = [finding.target, values]
+    if needs_fuzzbridge(finding):
+        parts += [finding.failure.type, [(e.target, e.call, e.times) for e in finding.history]]
+    text = json.dumps(parts, default=vars)
     return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def needs_fuzzbridge(finding: Finding) -> bool:
+    """Whether one call with its values would say too little."""
+    failure = finding.failure
+    is_plain = failure.stage == "input" and not failure.is_leak
+    return bool(finding.history or finding.rate or finding.explicit) or not is_plain
 
 
 def mention_of(finding: Finding) -> str:
@@ -78,6 +93,31 @@ def harness_case(finding: Finding, limits: Limits | None, *, provider: bool) -> 
     members = ["FuzzedDataProvider=FuzzedDataProvider"] if provider else []
     run = call("run_harness", quoted(file), quoted(function), quoted(data), *members)
     return _case(finding, _decorators(finding, None, limits), [], code.lines(run, INDENT), [])
+
+
+def replaying_case(finding: Finding) -> Case:
+    """The values are for the reader. The test replays the finding itself."""
+    failure = dataclasses.replace(finding.failure, message="", frames=(), site=(), cause=None)
+    content = finding_file.dumps(dataclasses.replace(finding, failure=failure, known=None))
+    packed = base64.b64encode(zlib.compress(content.encode(), 9)).decode()
+    values = [
+        f"{INDENT}# {row.encode('ascii', 'backslashreplace').decode()}"
+        for row in shortened(program(finding))
+    ]
+    pieces = [
+        f'{INDENT * 2}"{piece}"' for piece in textwrap.wrap(packed, 76, break_on_hyphens=False)
+    ]
+    body = [
+        *values,
+        f"{INDENT}import fuzzbridge",
+        "",
+        f"{INDENT}fuzzbridge.assert_fixed(",
+        f"{INDENT * 2}ROOT,",
+        *pieces[:-1],
+        f"{pieces[-1]},",
+        f"{INDENT})",
+    ]
+    return _case(finding, _decorators(finding, None, None), [], body, [])
 
 
 def _case(

@@ -3,9 +3,11 @@
 import contextlib
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -31,7 +33,14 @@ class Result:
 
 
 def run_tests(
-    text: str, names: list[str], *, beside: Path, root: Path, hash_seed: str, seconds: float
+    text: str,
+    names: list[str],
+    *,
+    beside: Path,
+    root: Path,
+    hash_seed: str,
+    arguments: Sequence[str],
+    seconds: float,
 ) -> dict[str, Result]:
     """Run some tests of a file that has this text and lies in the same folder as `beside`."""
     trial = beside.with_name(f"fuzzbridge_trial_{os.urandom(6).hex()}.py")
@@ -46,6 +55,9 @@ def run_tests(
             # Rewriting the plugins' assertions can take half of pytest's start-up.
             command += ["--assert=plain"]
             settings = {"PYTHONHASHSEED": hash_seed, "PYTHONDONTWRITEBYTECODE": "1"}
+            # In the environment, they also reach a test that starts a pytest of its own.
+            usual = os.environ.get("PYTEST_ADDOPTS", "")
+            settings["PYTEST_ADDOPTS"] = f"{usual} {shlex.join(arguments)}"
             with log.open("wb") as output, contextlib.suppress(subprocess.TimeoutExpired):
                 subprocess.run(
                     command,
@@ -88,7 +100,7 @@ def fails_alike(result: Result, failure: Failure) -> bool:
     if not _raises(failure.type, result.output):
         return False
     # Lines move, so the place is known by its file, function and code.
-    for frame in failure.frames:
+    for frame in failure.frames[::-1]:
         if f"{frame.file}:{frame.line}" == failure.location and failure.type != "RecursionError":
             file, function = Path(frame.file).name, frame.function.rpartition(".")[2]
             place = rf'{re.escape(file)}", line \d+, in {re.escape(function)}\n'

@@ -123,28 +123,42 @@ class Substitute:
             self.outcome = report.outcome
 
 
-@contextlib.contextmanager
-def limited(seconds: float, memory: int | None, out_of_memory: Any) -> Iterator[None]:
+def peak() -> int:
+    """The most memory that this process has held, in bytes."""
+    if sys.platform == "win32":
+        import ctypes
+
+        # PROCESS_MEMORY_COUNTERS: two 32-bit fields, PeakWorkingSetSize and seven more sizes.
+        counters = (ctypes.c_size_t * 10)()
+        this_process = ctypes.c_void_p(-1)
+        ctypes.windll.psapi.GetProcessMemoryInfo(this_process, counters, ctypes.sizeof(counters))
+        return int(counters[8 // ctypes.sizeof(ctypes.c_size_t)])
     import resource
 
-    def peak() -> int:
-        unit = 1 if sys.platform == "darwin" else 1024
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
+
+@contextlib.contextmanager
+def limited(seconds: float, memory: int | None, out_of_memory: Any) -> Iterator[None]:
     def watch(limit: int) -> None:
         while peak() <= limit:
             time.sleep(0.01)
         faulthandler.dump_traceback(2)
         out_of_memory()
 
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The peak starts at that of the parent process.
     limit = max(memory, peak() + 2**24) if memory else 0
     if limit:
         threading.Thread(target=watch, args=[limit], daemon=True).start()
-        # The thread cannot act while one call in C allocates.
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_DATA, (2 * limit + 2**30,) * 2)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if limit:
+            # The thread cannot act while one call in C allocates.
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_DATA, (2 * limit + 2**30,) * 2)
     faulthandler.dump_traceback_later(seconds, exit=True, file=2)
     try:
         yield

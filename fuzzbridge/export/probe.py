@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,7 @@ class Survey:
     """By file, why it could not be collected."""
 
 
-def survey(root: Path, names: dict[str, list[str]]) -> Survey:
+def survey(root: Path, names: dict[str, list[str]], arguments: Sequence[str]) -> Survey:
     """`names` holds, by target, the classes and functions that its findings name."""
     if not names:
         return Survey({}, {})
@@ -69,7 +70,7 @@ def survey(root: Path, names: dict[str, list[str]]) -> Survey:
         answer = Path(folder) / "answer.json"
         try:
             done = subprocess.run(
-                [sys.executable, "-m", __name__, answer],
+                [sys.executable, "-m", __name__, answer, *arguments],
                 input=json.dumps(names),
                 cwd=root,
                 capture_output=True,
@@ -113,6 +114,10 @@ class _Plugin:
             elif str(path) in self._errors:
                 errors[file] = self._errors[str(path)]
         self._answer.write_text(json.dumps([originals, errors]))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> bool:
+        return True
 
 
 def _describe(item: Any, names: list[str], atheris: bool) -> Original:
@@ -183,8 +188,8 @@ def _main() -> None:
     plugin = _Plugin(names, Path(sys.argv[1]))
     plugins = [plugin, machines, neutral.Neutralizer(Path(sys.argv[1]).parent)]
     with without_atheris():
-        options = ["--collect-only", "--assert=plain", "-m=", "-k="]
-        pytest.main([*files, *neutral.ARGUMENTS, *options], plugins=plugins)
+        options = ["--assert=plain", "-m=", "-k="]
+        pytest.main([*sys.argv[2:], *files, *neutral.ARGUMENTS, *options], plugins=plugins)
 
 
 if __name__ == "__main__":

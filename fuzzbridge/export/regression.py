@@ -40,14 +40,16 @@ def export(findings: Sequence[Finding], output: Path, settings: Settings) -> lis
     return _Export(output.absolute(), settings).run(findings)
 
 
-def example_patch(findings: Sequence[Finding], root: Path) -> tuple[bytes, list[Outcome]]:
+def example_patch(findings: Sequence[Finding], settings: Settings) -> tuple[bytes, list[Outcome]]:
     """A diff, relative to the root, that adds each finding to its test as an `@example`."""
-    root = root.resolve()
-    patch, found, outcomes = Patch(root), _survey(findings, root), []
+    root = settings.root.resolve()
+    patch, found, outcomes = Patch(root), _survey(findings, root, settings), []
     for finding in findings:
         try:
             if files.is_harness(finding, root):
                 raise CannotExport("an atheris harness takes no @example")
+            if cases.needs_fuzzbridge(finding):
+                raise CannotExport("one @example would not show it")
             added = patch.add(finding, _original(finding, found))
             outcomes.append(Outcome(finding, "patched" if added else "present"))
         except CannotExport as error:
@@ -84,7 +86,7 @@ class _Export:
             key = cases.key_of(finding)
             if f"_{key}(" not in self._existing and cases.mention_of(finding) not in self._existing:
                 wanted.setdefault(key, finding)
-        found = _survey(list(wanted.values()), self._root)
+        found = _survey(list(wanted.values()), self._root, self._settings)
         outcomes: dict[int, Outcome] = {}
         attempts = []
         for finding in wanted.values():
@@ -108,6 +110,8 @@ class _Export:
         return Limits(*finding.limits(timeout, self._settings.memory))
 
     def _attempt(self, finding: Finding, found: Survey) -> _Attempt:
+        if cases.needs_fuzzbridge(finding):
+            return _Attempt(finding, cases.replaying_case(finding), None)
         limits = self._limits(finding)
         harmless = finding.failure.kind == "exception"
         if files.is_harness(finding, self._root):
@@ -154,6 +158,8 @@ class _Export:
             attempt.result = result
             if result.outcome == "passed":
                 attempt.chosen = attempt.direct if any(attempt is a for a in passing) else case
+            elif cases.needs_fuzzbridge(attempt.finding):
+                attempt.chosen = case if "STILL FAILING" in result.output else None
             elif fails_alike(result, attempt.finding.failure):
                 attempt.chosen = case
 
@@ -172,6 +178,7 @@ class _Export:
                 beside=self._output,
                 root=self._root,
                 hash_seed=seed,
+                arguments=self._settings.pytest_arguments,
                 seconds=sum(
                     self._limits(attempt.finding).seconds
                     + _SUBPROCESS_START_SECONDS * (case is attempt.isolated)
@@ -192,7 +199,7 @@ def _outcome(attempt: _Attempt) -> Outcome:
     return Outcome(finding, "refused", f"the exported test {how}: {result.gist}")
 
 
-def _survey(findings: Sequence[Finding], root: Path) -> Survey:
+def _survey(findings: Sequence[Finding], root: Path, settings: Settings) -> Survey:
     names: dict[str, list[str]] = {}
     for finding in findings:
         if files.path_of(finding.target, root) is None or files.is_harness(finding, root):
@@ -204,7 +211,7 @@ def _survey(findings: Sequence[Finding], root: Path) -> Survey:
             kind = kind_of(node)
             if kind in ("name", "enum", "call", "new") and node[kind] not in named:
                 named.append(node[kind])
-    return survey(root, names)
+    return survey(root, names, settings.pytest_arguments)
 
 
 def _original(finding: Finding, found: Survey) -> Original:

@@ -1,214 +1,173 @@
 """Turns an exception, or the stack of a dead or stuck process, into a failure with an identity."""
 
+import ast
 import hashlib
-import linecache
-import os
 import re
 import traceback
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
 from pathlib import Path
 
+from fuzzbridge.findings import stacks
 from fuzzbridge.findings.finding import Failure, Frame, Kind
-from fuzzbridge.findings.origins import Origin, is_bridge, is_scaffolding, origin_of
-
-Place = tuple[str, int, str]
-"""A file, a line and a function."""
+from fuzzbridge.findings.origins import Origin, is_bridge, origin_of
+from fuzzbridge.findings.sites import Spot, site_of, stuck_site
+from fuzzbridge.findings.stacks import Place, places_of, shown_name, user_places
 
 _LONGEST_MESSAGE = 4000
 _MOST_FRAMES = 40
-_MOST_DUMPED = 100
-"""faulthandler writes no more frames than this."""
-_FEWEST_ROUNDS = 4
-_DUMPED_FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
-_DEFINITION = re.compile(r"\s*(?:async\s+)?(?:def|class)\s")
+_LONGEST_CHAIN = 20
+_ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]{6,}|(?<= id=')\d{9,}")
 
 
 def members(error: BaseException) -> Iterator[tuple[BaseException, list[Place]]]:
     """Each single exception in what may be a group, with the stack that led to it."""
-    places = [
-        (frame.f_code.co_filename, line, frame.f_code.co_name)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
-    if not isinstance(error, BaseExceptionGroup):
+    places = places_of(error)
+    if isinstance(error, BaseExceptionGroup):
+        for member in error.exceptions:
+            for single, inner in members(member):
+                yield single, places + inner
+    elif isinstance(error, Warning) and error.__cause__ and not user_places(places):
+        # How pytest tells of an exception in a thread or a finalizer.
+        yield from members(error.__cause__)
+    else:
         yield error, places
-        return
-    for member in error.exceptions:
-        for single, inner in members(member):
-            yield single, places + inner
 
 
-def identities(error: BaseException, root: Path) -> list[str]:
-    return [_identify(single, places, root)[0] for single, places in members(error)]
+class Identifier:
+    """Names failures, and remembers the answers: a search meets each one again and again."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._known: dict[object, list[str]] = {}
+
+    def __call__(self, error: BaseException) -> list[str]:
+        path: list[object] = []
+        for link in _chain(error):
+            if isinstance(link, BaseExceptionGroup | RecursionError):
+                return self._identities(error)
+            path += (type(link), vars(link).get("fuzzbridge_label"))
+            step = link.__traceback__
+            while step is not None:
+                path += (step.tb_frame.f_code.co_filename, step.tb_lineno)
+                step = step.tb_next
+        if (key := tuple(path)) not in self._known:
+            if len(self._known) > 10_000:
+                self._known.clear()
+            self._known[key] = self._identities(error)
+        return self._known[key]
+
+    def _identities(self, error: BaseException) -> list[str]:
+        return [failure.identity for failure in diagnose(error, self._root)]
 
 
 def diagnose(error: BaseException, root: Path) -> list[Failure]:
-    failures = []
+    failures: dict[str, Failure] = {}
     for single, places in members(error):
-        identity, place = _identify(single, places, root)
-        failures.append(
-            Failure(
-                kind="memory" if isinstance(single, MemoryError) else "exception",
-                type=type(single).__name__,
-                message=_message(single),
-                identity=identity,
-                location=_location(place, root),
-                frames=_frames(places, root),
-                label=_label(single),
-            )
-        )
-    return failures
+        cause = None
+        if (origin := _root_cause(single, places)) is not None:
+            cause = _failure(*next(members(origin)), root, None)
+        failure = _failure(single, places, root, cause)
+        failures.setdefault(failure.identity, failure)
+    return list(failures.values())
 
 
-def diagnose_death(kind: Kind, type_: str, message: str, dump: str, root: Path) -> Failure:
-    """`dump` holds faulthandler's output, with any number of samples of the stack."""
-    stacks = list(_dumped_stacks(dump))
-    samples = [stack for stack in map(_user_places, stacks) if stack]
-    places = samples[-1] if samples else []
-    place: Place | None
-    if stacks and len(stacks[-1]) >= _MOST_DUMPED and (cycle := _cycle(places)):
+def diagnose_death(
+    kind: Kind, type_: str, message: str, samples: Sequence[Sequence[Place]], root: Path
+) -> Failure:
+    """`samples` are stacks of the process, the latest last."""
+    kept = [stack for stack in map(user_places, samples) if stack]
+    places = kept[-1] if kept else []
+    if samples and len(samples[-1]) == stacks.MOST_DUMPED and (cycle := stacks.cycle_of(places)):
         # The way into the recursion has been cut off the dump.
-        place, exact = min(cycle, key=lambda place: (place[2], place)), False
-    elif kind == "crash":
-        place, exact = (places[-1] if places else None), True
+        site = [Spot.at(min(cycle, key=lambda place: (place.function, place))).loosely()]
+    elif kind == "crash" or type_ == "MemoryLeak":
+        site = site_of(places, root)
     else:
-        place, exact = _stable_place(samples), False
-    identity = _identity(kind if kind == "memory" else type_, place, root, exact=exact)
-    return Failure(kind, type_, message, identity, _location(place, root), _frames(places, root))
+        site = [spot.loosely() if kind == "memory" else spot for spot in stuck_site(kept)]
+    name = "memory" if type_ == "OutOfMemory" else type_
+    return _assembled(kind, type_, message, [name], site, places, root)
 
 
-def _stable_place(samples: list[list[Place]]) -> Place | None:
-    """A stuck process stops at a random depth. What all the samples share is the stable part."""
-    shared = os.path.commonprefix([[(f, name) for f, _, name in stack] for stack in samples])  # noqa: RUF071
-    if not shared:
-        return None
-    # Library calls come and go within one slow loop.
-    places = [p for p in samples[-1][: len(shared)] if origin_of(p[0]) is Origin.USER]
-    cycle = _cycle(samples[-1])
-    return cycle[0] if cycle and _function(places[-1]) in map(_function, cycle) else places[-1]
+def _chain(error: BaseException) -> list[BaseException]:
+    chain = [error]
+    while (link := _predecessor(chain[-1])) is not None and len(chain) < _LONGEST_CHAIN:
+        chain.append(link)
+    return chain
 
 
-def _dumped_stacks(dump: str) -> Iterator[list[Place]]:
-    for sample in re.split(r"(?m)^.*\(most recent call first\):$", dump)[1:]:
-        # faulthandler writes other scripts as backslash escapes.
-        frames = _DUMPED_FRAME.findall(sample)
-        yield [(_unescaped(f), int(line), _unescaped(name)) for f, line, name in reversed(frames)]
+def _predecessor(error: BaseException) -> BaseException | None:
+    return error.__context__ if error.__cause__ is None else error.__cause__
 
 
-def _unescaped(text: str) -> str:
-    return text.encode("ascii", "backslashreplace").decode("unicode_escape", "replace")
-
-
-def _identify(error: BaseException, places: list[Place], root: Path) -> tuple[str, Place | None]:
-    places = _user_places(places)
-    # Generated code, such as a dataclass's __init__, has no source that could name a bug.
-    place = next((p for p in reversed(places) if not p[0].startswith("<string")), None)
-    if isinstance(error, MemoryError):
-        return _identity("memory", place, root, exact=False), place
-    if isinstance(error, RecursionError) and (cycle := _cycle(places)):
-        # Where the stack overflows is chance. Where the recursion begins is not.
-        return _identity("RecursionError", cycle[0], root, exact=False), cycle[0]
-    name = f"{type(error).__qualname__} {_label(error)}"
-    return _identity(name, place, root, exact=True), place
-
-
-def _label(error: BaseException) -> str:
-    return str(vars(error).get("fuzzbridge_label", ""))
-
-
-def _user_places(places: Sequence[Place]) -> list[Place]:
-    """From the user's first frame on, less the tools' frames and what only they called."""
-    kept: list[Place] = []
-    in_tool = True
-    for place in dropwhile(lambda p: origin_of(p[0]) is not Origin.USER, _in_test(places)):
-        if is_scaffolding(place[0]):
-            if not in_tool and _is_proxy(kept[-1]):
-                kept.pop()
-            in_tool = True
-        elif not in_tool or origin_of(place[0]) is Origin.USER:
-            kept.append(place)
-            in_tool = False
-    return kept
-
-
-def _is_proxy(place: Place) -> bool:
-    """Hypothesis's wrappers pose as the first line of the function that they wrap."""
-    line = linecache.getline(place[0], place[1]).strip()
-    return line.startswith("@") or bool(_DEFINITION.match(line) and line.endswith((":", "(", ",")))
-
-
-def _in_test(places: Sequence[Place]) -> Sequence[Place]:
-    """A dumped stack begins in the command line, far outside the execution."""
-    starts = [at for at, place in enumerate(places) if place[2] in ("_execute", "execute_on")]
-    ours = [at for at in starts if origin_of(places[at][0]) is Origin.TOOL]
-    return places[ours[0] :] if ours else places
-
-
-def _cycle(places: Sequence[Place]) -> list[Place]:
-    """The frames of the recursion in which a stack ends, outermost first, the user's if any."""
-    counts = Counter(map(_function, places[-_MOST_DUMPED:]))
-    cycle = [place for place in places if counts[_function(place)] >= _FEWEST_ROUNDS]
-    return [place for place in cycle if origin_of(place[0]) is Origin.USER] or cycle
-
-
-def _function(place: Place) -> tuple[str, str]:
-    return place[0], place[2]
-
-
-def _identity(name: str, place: Place | None, root: Path, *, exact: bool) -> str:
-    parts = [name]
-    if place is not None:
-        file, line, function = place
-        parts += [_portable_name(file, root), function]
-        if exact:
-            parts += _line_identity(file, line)
-    return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:12]
-
-
-def _line_identity(file: str, line: int) -> list[str]:
-    """The line's text, and how often it has come before under the same definition."""
-    lines = linecache.getlines(file)
-    if not 0 < line <= len(lines):
-        return []
-    text, repeats, header = lines[line - 1].strip(), 0, ""
-    for at in range(line - 2, -1, -1):
-        if _DEFINITION.match(lines[at]):
-            header = lines[at]
+def _root_cause(error: BaseException, places: list[Place]) -> BaseException | None:
+    """What a handler wrapped. An exception that merely fell during a handler has none."""
+    cause = None
+    for link in _chain(error)[1:]:
+        if error.__cause__ is None and not _is_deliberate(places):
             break
-        repeats += lines[at].strip() == text
-    # Methods of one name in different classes may well share a line.
-    classes = (lines[at] for at in range(line - 1, -1, -1) if lines[at].startswith("class "))
-    owner = next(classes, "") if header[:1].isspace() else ""
-    return [text, str(repeats), re.split(r"[(:]", owner)[0]]
+        if places_of(link):
+            cause = error = link
+            places = places_of(link)
+    return cause
 
 
-def _portable_name(file: str, root: Path) -> str:
-    """The same for a library's file on every machine."""
-    return re.split(r"(?:-packages|python3\.\d+)/", _shown_name(file, root))[-1]
+def _is_deliberate(places: list[Place]) -> bool:
+    return bool(places) and isinstance(Spot.at(places[-1]).statement, ast.Raise | ast.Assert)
 
 
-def _shown_name(file: str, root: Path) -> str:
-    return file.removeprefix(f"{root}{os.sep}")
+def _failure(
+    error: BaseException, places: list[Place], root: Path, cause: Failure | None
+) -> Failure:
+    places, label = user_places(places), str(vars(error).get("fuzzbridge_label", ""))
+    kind: Kind = "exception"
+    names = [type(error).__qualname__, label, cause.identity if cause else ""]
+    if isinstance(error, RecursionError) and (cycle := stacks.cycle_of(places)):
+        # Where the stack overflows is chance. Where the recursion begins is not.
+        names, site, cause = ["RecursionError"], [Spot.at(cycle[0]).loosely()], None
+    elif isinstance(error, MemoryError):
+        kind, names, site = "memory", ["memory"], [s.loosely() for s in site_of(places, root)[:1]]
+    else:
+        site = site_of(places, root)
+    message = _message(error)
+    return _assembled(kind, type(error).__name__, message, names, site, places, root, label, cause)
 
 
-def _location(place: Place | None, root: Path) -> str:
-    return "" if place is None else f"{_shown_name(place[0], root)}:{place[1]}"
-
-
-def _frames(places: Sequence[Place], root: Path) -> tuple[Frame, ...]:
-    places = _user_places(places)
+def _assembled(
+    kind: Kind,
+    type_: str,
+    message: str,
+    names: list[str],
+    site: list[Spot],
+    places: list[Place],
+    root: Path,
+    label: str = "",
+    cause: Failure | None = None,
+) -> Failure:
+    key = "\0".join([*names, *(part for spot in site for part in spot.key())])
     if len(places) > _MOST_FRAMES:
         places = places[: _MOST_FRAMES // 2] + places[-_MOST_FRAMES // 2 :]
-    return tuple(
-        Frame(_shown_name(file, root), line, function, linecache.getline(file, line).strip()[:500])
-        for file, line, function in places
+    spots = [Frame(shown_name(s.place.file, root), s.place.line, s.function, s.code) for s in site]
+    return Failure(
+        kind,
+        type_,
+        message,
+        identity=hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:12],
+        location=f"{spots[0].file}:{spots[0].line}" if spots else "",
+        frames=tuple(
+            Frame(shown_name(p.file, root), p.line, p.function, p.code[:500]) for p in places
+        ),
+        label=label,
+        site=tuple(spots),
+        cause=cause,
     )
 
 
 def _message(error: BaseException) -> str:
     # traceback copes with an exception whose __str__ raises.
-    text = str(traceback.TracebackException(type(error), error, None, compact=True))
+    described = traceback.TracebackException(type(error), error, None, compact=True, limit=0)
+    notes = getattr(error, "__notes__", ())
+    text = "\n".join([str(described), *map(str, notes if isinstance(notes, list) else ())])
+    text = _ADDRESS.sub("...", text)
     return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."
 
 
@@ -217,7 +176,7 @@ def is_ours(error: BaseException) -> bool:
     if isinstance(error, RecursionError | MemoryError):
         return False
     for _, places in members(error):
-        files = [file for file, _, _ in places if origin_of(file) is not Origin.SHARED]
-        if _user_places(places) and not is_bridge(files[-1]):
+        files = [place.file for place in places if origin_of(place.file) is not Origin.SHARED]
+        if user_places(places) and not is_bridge(files[-1]):
             return False
     return True

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 from fuzzbridge.choices.tape import Choice
 
 Kind: TypeAlias = Literal["exception", "timeout", "memory", "crash"]
+Stage: TypeAlias = Literal["input", "test", "session"]
 Tree: TypeAlias = Any
 """A value as JSON-ready literals and constructor calls; `values` reads it."""
 
@@ -26,13 +27,33 @@ class Failure:
     """The exception's name, or "Timeout", "OutOfMemory", "SIGSEGV", "Exit" and the like."""
     message: str
     identity: str
-    """Twelve hex digits, equal for one bug across runs and across edits that only move lines."""
+    """Twelve hex digits, equal for one bug until its function or statement is edited."""
     location: str
     """The "file:line" of the frame that gives the identity; empty when no stack could be had."""
     frames: tuple[Frame, ...] = ()
     """The user's frames, outermost first."""
     label: str = ""
     """Which of several joined checks broke."""
+    site: tuple[Frame, ...] = ()
+    """The frames that give the identity, innermost first, each with its whole statement."""
+    cause: "Failure | None" = None
+    """The exception at the start of the chain, if a handler wrapped one."""
+    stage: Stage = "input"
+    """When it shows: as the `input` runs; at the end of the `test`, from a thread or its own
+    fixtures; or when a class, a module or the `session` is torn down."""
+
+    @property
+    def late(self) -> bool:
+        return self.stage == "session"
+
+    @property
+    def is_fatal(self) -> bool:
+        """Whether it takes its process with it."""
+        return self.kind != "exception" and self.type not in ("MemoryError", "MemoryLeak")
+
+    @property
+    def is_leak(self) -> bool:
+        return self.type == "MemoryLeak"
 
 
 @dataclass
@@ -68,6 +89,16 @@ class Call:
 
 
 @dataclass
+class Earlier:
+    """An input that must run first, in the same process."""
+
+    target: str
+    choices: list[Choice]
+    call: Call = field(default_factory=Call)
+    times: int = 1
+
+
+@dataclass
 class Finding:
     """One failing input. Findings of one target and identity are variants of one bug."""
 
@@ -86,7 +117,12 @@ class Finding:
     versions: dict[str, str] = field(default_factory=dict)
     timeout: float | None = None
     memory: int | None = None
-    """The limits under which it was found, in seconds and bytes."""
+    """The limits that it needs, in seconds and bytes."""
+    history: list[Earlier] = field(default_factory=list)
+    rate: tuple[int, int] | None = None
+    """For an intermittent bug: it failed so many times, in so many."""
+    explicit: bool = False
+    """Whether the test's own `@example`s fail it, in a way that no choices do."""
 
     def limits(self, timeout: float, memory: int) -> tuple[float, int]:
         """The limits under which to run it again, given those in force.

@@ -17,10 +17,10 @@ _TOOLS = (
     "pytest_asyncio",
     "atheris",
 )
-_OWN = os.path.dirname(os.path.dirname(__file__)) + os.sep
+OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 # The engine calls none of these during an execution, so a test that does is testing them.
 _OWN_READERS = tuple(
-    _OWN + os.path.normpath(name)
+    OWN_FOLDER + os.path.normpath(name)
     for name in ("choices/tape", "choices/packed", "store", "findings/values")
 )
 _STDLIB = sysconfig.get_path("stdlib") + os.sep
@@ -63,12 +63,12 @@ def is_scaffolding(filename: str) -> bool:
 
 def is_bridge(filename: str) -> bool:
     """Whether the file is one of ours that a test enters when it draws."""
-    return filename.startswith(f"{_OWN}bridge{os.sep}")
+    return filename.startswith(f"{OWN_FOLDER}bridge{os.sep}")
 
 
 @cache
 def _tool_paths() -> tuple[str, ...]:
-    paths = [_OWN]
+    paths = [OWN_FOLDER]
     for name in _TOOLS:
         spec = importlib.util.find_spec(name)
         if spec and spec.origin:

@@ -1,11 +1,13 @@
 """The one result type from which every report is written."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from fuzzbridge.findings.finding import Finding
 
 FindingStatus: TypeAlias = Literal["new", "failing", "stale", "known", "fixed"]
+STATUSES: tuple[FindingStatus, ...] = get_args(FindingStatus)
+"""Gravest first."""
 TargetStatus: TypeAlias = Literal["fuzzed", "skipped", "unfuzzed"]
 
 NO_TURN = "it got no turn before the time ran out; give more --time, or fewer targets"

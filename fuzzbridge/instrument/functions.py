@@ -2,23 +2,32 @@
 
 import gc
 from collections import defaultdict
+from collections.abc import Collection
+from functools import cache
 from types import FunctionType
+from weakref import ref
 
-_by_file: defaultdict[str, list[FunctionType]] = defaultdict(list)
 
+@cache
+def index_imported_functions() -> dict[str, list["ref[FunctionType]"]]:
+    """Call it before any fixture has run.
 
-def index_new_functions() -> None:
-    """Look through the objects made since the last call.
-
-    Freezing hides what has been seen from the next scan, and from the garbage collector, which
-    would otherwise copy every page that a forked worker shares with its parent.
+    Freezing hides what the imports made from later scans, which are then quick. What is frozen is
+    never collected, so it must not be the tests' own objects.
     """
-    for function in [
-        candidate for candidate in gc.get_objects() if type(candidate) is FunctionType
-    ]:
-        _by_file[function.__code__.co_filename].append(function)
+    by_file = defaultdict(list)
+    for function in _unfrozen_functions():
+        by_file[function.__code__.co_filename].append(ref(function))
     gc.freeze()
+    return by_file
 
 
-def functions_of(filename: str) -> list[FunctionType]:
-    return _by_file[filename]
+def functions_of(filenames: Collection[str]) -> list[FunctionType]:
+    index = index_imported_functions()
+    imported = (function() for name in filenames for function in index.get(name, ()))
+    later = (each for each in _unfrozen_functions() if each.__code__.co_filename in filenames)
+    return [*filter(None, imported), *later]
+
+
+def _unfrozen_functions() -> list[FunctionType]:
+    return [candidate for candidate in gc.get_objects() if type(candidate) is FunctionType]

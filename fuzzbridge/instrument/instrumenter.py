@@ -4,20 +4,19 @@ A profiled execution shows which files are in use. Each of their functions then 
 and gets counters of its own only once it has run.
 """
 
-import sys
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import CodeType, FrameType, FunctionType
-from typing import Any
+from typing import Any, Self
 
 from fuzzbridge.findings.origins import Origin, origin_of
-from fuzzbridge.instrument import operands
+from fuzzbridge.findings.sources import read_source
+from fuzzbridge.instrument import departures, operands
 from fuzzbridge.instrument.constants import constants_of
 from fuzzbridge.instrument.counters import Counters
-from fuzzbridge.instrument.functions import functions_of, index_new_functions
+from fuzzbridge.instrument.functions import functions_of
+from fuzzbridge.instrument.profiling import profiling
 from fuzzbridge.instrument.sites import HITS
 from fuzzbridge.instrument.templates import Key, key_of, link, load_templates
 
@@ -30,7 +29,6 @@ class _File:
     namespace: dict[str, Any]
     units: dict[Key, "_Unit"] = field(default_factory=dict)
     indices: dict[int, int] = field(default_factory=dict)
-    functions_seen: int = 0
 
 
 @dataclass(eq=False)
@@ -48,13 +46,41 @@ class _Unit:
 
 
 class Instrumenter:
-    def __init__(self, on_constant: Callable[[Any], None]) -> None:
+    """Use it as a context manager, which puts the plain code back."""
+
+    def __init__(self, on_constant: Callable[[Any], None], *, enabled: bool = True) -> None:
+        self._enabled = enabled
+        self._adopted: set[FunctionType] = set()
         self.counters = Counters()
         self._on_constant = on_constant
         self._files: dict[str, _File | None] = {}
         self._sighted: dict[str, dict[str, Any]] = {}
         self._by_tripwire: dict[int, list[_Unit]] = {}
         self._awake: list[_Unit] = []
+
+    def __enter__(self) -> Self:
+        departures.listeners.append(self._release)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        departures.listeners.remove(self._release)
+        for function in functions_of({name for name, file in self._files.items() if file}):
+            self._release(function)
+        self.counters.take_tripped()
+
+    def _release(self, function: FunctionType) -> None:
+        """From now on it has its plain code."""
+        code = function.__code__
+        if HITS in code.co_names and (unit := self._unit_of(code)):
+            function.__code__ = unit.plain
+            if function in self._adopted:
+                unit.functions.remove(function)
+        self._adopted.add(function)
+
+    def _unit_of(self, code: CodeType) -> _Unit | None:
+        file = self._files.get(code.co_filename)
+        unit = file.units.get(key_of(code)) if file else None
+        return unit if unit and code.co_freevars == unit.plain.co_freevars else None
 
     @contextmanager
     def discovering(self) -> Iterator[None]:
@@ -70,13 +96,8 @@ class Instrumenter:
                     elif _is_used_by_test(frame):
                         sighted[name] = frame.f_globals
 
-        threading.setprofile(profile)
-        sys.setprofile(profile)
-        try:
+        with profiling(profile) if self._enabled else nullcontext():
             yield
-        finally:
-            sys.setprofile(None)
-            threading.setprofile(None)
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
@@ -94,7 +115,8 @@ class Instrumenter:
 
     def update(self) -> bool:
         """Instrument whatever has newly run. Says whether there was any."""
-        units = [u for wire in self.counters.take_tripped() for u in self._by_tripwire[wire]]
+        wires = self.counters.take_tripped()
+        units = [unit for wire in wires for unit in self._by_tripwire.get(wire, ())]
         # A function that woke earlier and still trips has left a closure behind.
         strays = [unit for unit in units if unit.awake and unit.rescans < _MOST_RESCANS]
         sleepers = [unit for unit in units if not unit.awake]
@@ -102,14 +124,16 @@ class Instrumenter:
             return False
         for unit in sleepers:
             self._wake(unit)
-        if self._sighted or strays:
-            index_new_functions()
         for unit in strays:
             unit.rescans += 1
-            self._adopt_functions(unit.file, verify=False)
+        names = {unit.file.name for unit in strays}
         while self._sighted:
             name, namespace = self._sighted.popitem()
-            self._files[name] = self._load(name, namespace)
+            self._files[name] = _load(name, namespace)
+            names.add(name)
+        if names:
+            departures.watch_departures()
+            self._adopt_functions(names)
         self.counters.settle()
         return True
 
@@ -119,32 +143,16 @@ class Instrumenter:
             module = file.namespace.get("__name__")
             yield from ((index, f"{module} {marker}") for marker, index in file.indices.items())
 
-    def _load(self, name: str, namespace: dict[str, Any]) -> _File | None:
-        # Frozen and bundled modules name their source only in __file__.
-        is_frozen = name.startswith("<frozen ") or not (name.startswith("<") or Path(name).exists())
-        path = Path(namespace.get("__file__") or name).with_suffix(".py") if is_frozen else name
-        try:
-            source = Path(path).read_bytes()
-            templates = load_templates(source, name, rewritten="@pytest_ar" in namespace)
-        except (OSError, SyntaxError, ValueError, RecursionError):
-            return None
-        file = _File(name, namespace)
-        file.units = {key: _Unit(file, *variants) for key, variants in templates.items()}
-        self._adopt_functions(file, verify=True)
-        return file
-
-    def _adopt_functions(self, file: _File, *, verify: bool) -> None:
-        functions = functions_of(file.name)
-        for function in functions[file.functions_seen :]:
+    def _adopt_functions(self, filenames: set[str]) -> None:
+        for function in functions_of(filenames):
             code = function.__code__
-            unit = file.units.get(key_of(code))
-            if unit is None or code.co_freevars != unit.plain.co_freevars:
+            if function in self._adopted or (unit := self._unit_of(code)) is None:
                 continue
             # The file may have been edited since the import, or the code made by another hook.
-            if code == unit.plain or (not verify and HITS in code.co_names):
+            if code == unit.plain or HITS in code.co_names:
+                self._adopted.add(function)
                 unit.functions.append(function)
                 function.__code__ = unit.counting if unit.awake else self._dormant(unit)
-        file.functions_seen = len(functions)
 
     def _dormant(self, unit: _Unit) -> CodeType:
         if unit.dormant is None:
@@ -168,6 +176,24 @@ class Instrumenter:
             function.__code__ = unit.counting
         for value in constants_of(unit.plain, unit.file.namespace):
             self._on_constant(value)
+
+
+def _load(name: str, namespace: dict[str, Any]) -> _File | None:
+    source = None if name.startswith("<") else read_source(name)
+    if source is None and (name.startswith("<frozen ") or not name.startswith("<")):
+        # Frozen and bundled modules name their source only in __file__.
+        source = read_source(str(namespace.get("__file__", "")).removesuffix("c"))
+    # pytest's own loader knows how it has rewritten the module's assertions.
+    rewriter = namespace.get("__loader__") if "@pytest_ar" in namespace else None
+    try:
+        templates = (
+            load_templates(source, name, getattr(rewriter, "config", None)) if source else {}
+        )
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    file = _File(name, namespace)
+    file.units = {key: _Unit(file, *variants) for key, variants in templates.items()}
+    return file
 
 
 def _is_used_by_test(frame: FrameType | None) -> bool:

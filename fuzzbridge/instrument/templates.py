@@ -9,7 +9,8 @@ import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
+from io import FileIO
 from pathlib import Path
 from types import CodeType
 from typing import TypeAlias
@@ -18,52 +19,70 @@ import platformdirs
 import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
 
-from fuzzbridge.errors import UsageError
+from fuzzbridge.findings.sources import read_source
 from fuzzbridge.instrument.branch_pass import BranchPass
 from fuzzbridge.instrument.operand_pass import OperandPass
 from fuzzbridge.instrument.sites import MARKERS
-from fuzzbridge.store.files import write_atomically
 
 Key: TypeAlias = tuple[str, int]
 Templates: TypeAlias = dict[Key, tuple[CodeType, CodeType, CodeType]]
 """For each function: its code as it is, counting branches, and noting operands as well."""
+
+_HEADER = 32 + 4
 
 
 def key_of(code: CodeType) -> Key:
     return code.co_qualname, code.co_firstlineno
 
 
-def load_templates(source: bytes, filename: str, *, rewritten: bool) -> Templates:
-    """`rewritten` says that pytest has rewritten the module's assertions."""
-    folder = os.environ.get("FUZZBRIDGE_CACHE") or platformdirs.user_cache_dir("fuzzbridge")
+@lru_cache(512)
+def load_templates(source: bytes, filename: str, config: pytest.Config | None = None) -> Templates:
+    """With `config`, pytest has rewritten the module's assertions."""
+    rewriting = config and bool(config.getini("enable_assertion_pass_hook"))
     # One entry for each file, so that editing it does not pile up entries.
-    name = repr((filename, rewritten, sys.version, sys.flags.optimize))
-    entry = Path(folder, hashlib.sha256(name.encode()).hexdigest()[:32])
+    name = repr((filename, rewriting, sys.version, sys.flags.optimize))
+    entry = prepare_cache() + hashlib.sha256(name.encode()).hexdigest()[:32]
     stamp = hashlib.sha256(_passes_stamp() + source).digest()
-    with contextlib.suppress(OSError, EOFError, ValueError, TypeError):
-        stored = entry.read_bytes()
-        if stored.startswith(stamp):
-            cached: Templates = marshal.loads(stored[len(stamp) :])
-            return cached
+    stored = read_source(entry) or b""
+    # The checksum tells an entry that another process is still writing.
+    if stored[:_HEADER] == stamp + _checksum(stored[_HEADER:]):
+        cached: Templates = marshal.loads(stored[_HEADER:])
+        return cached
     variants = [
         {key_of(code): code for code in _nested(module) if not code.co_name.startswith("<")}
-        for module in compile_variants(source, filename, rewritten=rewritten)
+        for module in compile_variants(source, filename, config)
     ]
     plain, counting, tracing = variants
     shared = [key for key in plain if key in counting and key in tracing]
     templates = {key: (plain[key], counting[key], tracing[key]) for key in shared}
     # Without a cache the next start is slower, and no less right.
-    with contextlib.suppress(OSError, UsageError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(entry, stamp + marshal.dumps(templates), durable=False)
+    with contextlib.suppress(OSError), FileIO(entry, "w") as file:
+        content = marshal.dumps(templates)
+        file.write(stamp + _checksum(content) + content)
     return templates
 
 
-def compile_variants(source: bytes, filename: str, *, rewritten: bool = False) -> list[CodeType]:
+@cache
+def prepare_cache() -> str:
+    """Call it before a fixture can fake the file system. Returns the start of entries' paths."""
+    folder = os.environ.get("FUZZBRIDGE_CACHE") or platformdirs.user_cache_dir("fuzzbridge")
+    with contextlib.suppress(OSError):
+        os.makedirs(folder, exist_ok=True)
+    _passes_stamp()
+    return os.path.abspath(folder) + os.sep
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
+def compile_variants(
+    source: bytes, filename: str, config: pytest.Config | None = None
+) -> list[CodeType]:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source, filename)
-        if rewritten:
-            rewrite_asserts(tree, source, filename)
+        if config:
+            rewrite_asserts(tree, source, filename, config)
         variants = [compile(tree, filename, "exec", dont_inherit=True)]
         for instrumenting in (BranchPass(), OperandPass(zlib.crc32(source) & 0xFFFF)):
             instrumenting.walk(tree)

@@ -1,9 +1,7 @@
 """The loop under atheris's libFuzzer, which reads our counters beside those of native code."""
 
 import ctypes
-import functools
-import glob
-import importlib.util
+import importlib
 import itertools
 import os
 import signal
@@ -16,12 +14,13 @@ from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
 from fuzzbridge.instrument.counters import Counters, hits
+from fuzzbridge.libfuzzer.library import has_native_coverage
 from fuzzbridge.search.fuzzer import Fuzzer
 
 _CHUNK = 256
 _MOST_UNMUTATED = 100
 _STEPS_PER_CALL = 8
-# The supervisor watches for hangs, memory and signals; libFuzzer would exit on them.
+# The coordinator watches for hangs, memory and signals; libFuzzer would exit on them.
 _SUPERVISED = [
     "-timeout=1000000000",
     "-rss_limit_mb=0",
@@ -31,40 +30,6 @@ _SUPERVISED = [
     "-mutate_depth=1",
     *(f"-handle_{name}=0" for name in "segv bus abrt ill fpe int term xfsz usr1 usr2".split()),  # noqa: SIM905
 ]
-
-
-@functools.cache
-def is_available() -> bool:
-    return importlib.util.find_spec("atheris") is not None
-
-
-def preload() -> None:
-    """Import atheris once, ahead of the forks."""
-    importlib.import_module("atheris")
-
-
-def data_provider() -> Any:
-    """atheris's FuzzedDataProvider, or without atheris, one that gives the same values."""
-    home = "atheris" if is_available() else "fuzzbridge.targets.provider"
-    return importlib.import_module(home).FuzzedDataProvider
-
-
-def has_native_coverage() -> bool:
-    """Extensions built with libFuzzer's coverage load only where libFuzzer is preloaded."""
-    return hasattr(ctypes.CDLL(None), "LLVMFuzzerRunDriver")
-
-
-def mutator_library() -> str | None:
-    """What must be preloaded beside libFuzzer, which looks for a custom mutator as it loads."""
-    if not (has_native_coverage() and is_available()):
-        return None
-    spec = importlib.util.find_spec("atheris.custom_mutator")
-    if spec is None or spec.origin is None:
-        return None
-    # The mutator needs Python's symbols at once, and a bundle would load them only later.
-    bundle = getattr(sys, "_MEIPASS", None)
-    pythons = glob.glob("libpython3.*.so*", root_dir=bundle) if bundle else []
-    return ":".join([*(f"{bundle}/{name}" for name in pythons), spec.origin])
 
 
 def show_counters(counters: bytearray, start: int, count: int) -> Any:
@@ -95,6 +60,21 @@ class CounterRegistry:
             self._shown = wanted
 
 
+def _saved_signals() -> Callable[[], None]:
+    """atheris and libFuzzer take signals and a timer that belong to the test."""
+    if sys.platform == "win32":
+        return lambda: None
+    handlers = {n: signal.getsignal(n) for n in (signal.SIGALRM, signal.SIGINT, signal.SIGTERM)}
+    timer = signal.getitimer(signal.ITIMER_REAL)
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+
+    return restore
+
+
 class _Loop:
     """libFuzzer asks for a mutant of one of its inputs, then has it run.
 
@@ -109,6 +89,7 @@ class _Loop:
         self._registry: CounterRegistry | None = None
         self._proposed: tuple[bytes, list[Choice]] | None = None
         self._calls = 0
+        self._restore_signals = _saved_signals()
         self._unmutated = itertools.count()
         self.ending: BaseException | None = None
 
@@ -148,8 +129,7 @@ class _Loop:
     def _execute(self) -> None:
         fuzzer = self._fuzzer
         if self._registry is None:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            self._restore_signals()
             self._registry = CounterRegistry(fuzzer.runner.instrumenter.counters)
             fuzzer.context.mutate_bytes = self._atheris.Mutate
             fuzzer.start()

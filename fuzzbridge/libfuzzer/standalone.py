@@ -17,14 +17,14 @@ from fuzzbridge.bridge.compatibility import can_compile
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.handover import State, handing_over
 from fuzzbridge.choices.suggestions import suggested
-from fuzzbridge.cli import startup
 from fuzzbridge.errors import UsageError
-from fuzzbridge.libfuzzer import driver
+from fuzzbridge.libfuzzer import library
 from fuzzbridge.libfuzzer.ossfuzz.crashes import Crashes
 from fuzzbridge.libfuzzer.ossfuzz.flags import Flags
 from fuzzbridge.store.dictionary import read_dictionary
 from fuzzbridge.store.files import read_limited
-from fuzzbridge.store.settings import Settings, project_root
+from fuzzbridge.store.root import project_root
+from fuzzbridge.store.settings import Settings
 
 _SHRINK_SECONDS = 30
 
@@ -38,12 +38,10 @@ def fuzz(
     cannot work it out, since it does not know in which folder of the project the test lies.
     """
     try:
-        if not driver.is_available():
+        if not library.is_available():
             raise UsageError("fuzzbridge.fuzz needs atheris; without it, use `fuzzbridge run`")
         runnable, bundle = _runnable(test), getattr(sys, "_MEIPASS", None)
-        if bundle is None:
-            startup.fix_hash_seed()
-        startup.complete_preload()
+        _complete_environment(is_bundle=bundle is not None)
         root = Path(bundle) if bundle else project_root()
         name = target or _target_id(test, root)
         with handing_over(runnable, lambda state: _serve(state, name, root)):
@@ -52,6 +50,17 @@ def fuzz(
     except (UsageError, HypothesisException) as error:
         # Status 1 tells ClusterFuzz that the fuzzer is broken, and not the code under test.
         sys.exit(f"fuzzbridge: {error}")
+
+
+def _complete_environment(*, is_bundle: bool) -> None:
+    """Start again if need be. Without a fixed PYTHONHASHSEED, no seed repeats a run."""
+    wanted = library.completed_preload()
+    if not (is_bundle or os.environ.get("PYTHONHASHSEED", "").isdecimal()):
+        wanted["PYTHONHASHSEED"] = "0"
+    if wanted:
+        sys.stdout.flush()
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | wanted)
+    library.hide_mutator()
 
 
 def _runnable(test: Any) -> Callable[[], object]:
@@ -79,6 +88,7 @@ def _target_id(test: Any, root: Path) -> str:
 
 
 def _serve(state: State, target: str, root: Path) -> NoReturn:
+    assert sys.platform != "win32", "atheris is not built for it"
     from fuzzbridge.libfuzzer import standalone_loop
 
     flags = Flags()
@@ -104,13 +114,12 @@ def _minimizer(
     executor: Executor, data: bytes, flags: Flags, root: Path
 ) -> Callable[[bytes, int, int], bytes] | None:
     """A mutator that gives the shrunk input at once, or None to leave the work to libFuzzer."""
+    assert sys.platform != "win32"
     from fuzzbridge.libfuzzer.ossfuzz.minimizing import shrunk
-    from fuzzbridge.workers.process import Watch
 
-    memory = flags.number("rss_limit_mb") << 20 or Settings.memory
-    watch = Watch(root, flags.number("timeout") or Settings.timeout, memory)
+    timeout = flags.number("timeout") or Settings.timeout
     seconds = min(flags.number("max_total_time") / 2 or _SHRINK_SECONDS, _SHRINK_SECONDS)
-    smallest = shrunk(executor, data, watch, seconds)
+    smallest = shrunk(executor, data, root, timeout, seconds)
     if smallest is not None and not 0 < len(smallest) < len(data):
         # A step that ends without a crash tells libFuzzer that the input is minimal.
         sys.exit(0)

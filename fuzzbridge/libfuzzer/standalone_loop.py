@@ -17,7 +17,8 @@ from typing import Any, NoReturn
 
 import atheris
 
-from fuzzbridge.bridge.executor import REJECTED, Executor
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
@@ -28,6 +29,8 @@ from fuzzbridge.libfuzzer.driver import show_counters
 from fuzzbridge.libfuzzer.proposals import Proposal, Proposer
 from fuzzbridge.mutate.dictionary import Dictionary
 from fuzzbridge.mutate.parent import Parent
+
+assert sys.platform != "win32"
 
 ENGINE_ERROR = 1
 """ClusterFuzz files most other exit statuses as crashes."""
@@ -81,7 +84,7 @@ class Loop:
         for word in words:
             dictionary.add(word)
         self._instrumenter, self._coverage = Instrumenter(dictionary.learn), Coverage()
-        self._counters = self._instrumenter.counters
+        self._counters = self._instrumenter.__enter__().counters
         self._proposer = Proposer(executor, dictionary, seed)
         # atheris puts the real Mutate in place only once fuzzing has begun.
         self._proposer.context.mutate_bytes = lambda data, size: atheris.Mutate(data, size)

@@ -2,11 +2,12 @@
 
 import shlex
 
-from fuzzbridge.choices.packed import pack
+from fuzzbridge.choices.packed import pack, pack_earlier
 from fuzzbridge.findings.finding import Finding
 from fuzzbridge.report.escaping import LOG_COMMAND_BRACKET
 from fuzzbridge.store.settings import Settings
 
+_MOST_EARLIER = 20
 _ESCAPED_BYTES = range(0xDC80, 0xDD00)
 
 
@@ -14,14 +15,20 @@ def replay_file(file: str) -> str:
     return f"fuzzbridge replay {quote('./' + file if file.startswith('-') else file)}"
 
 
-def replay_input(finding: Finding) -> str:
+def replay_input(finding: Finding) -> str | None:
     """Needs no file, so it still works when the CI job kept nothing but its log."""
+    if finding.explicit or finding.failure.is_leak or len(finding.history) > _MOST_EARLIER:
+        return None
+    earlier = ""
+    for each in finding.history:
+        other = each.target * (each.target != finding.target)
+        earlier += f"--after {quote(pack_earlier(each.choices, each.times, other))} "
     timeout, memory = finding.limits(Settings.timeout, Settings.memory)
     limits = f"--timeout {timeout:.3f}s " * (timeout != Settings.timeout)
     limits += f"--memory {memory} " * (memory != Settings.memory)
     return (
         f"PYTHONHASHSEED={quote(finding.hash_seed)} fuzzbridge replay {limits}"
-        f"--target {quote(finding.target)} --input {pack(finding.choices)}"
+        f"--target {quote(finding.target)} {earlier}--input {pack(finding.choices)}"
     )
 
 

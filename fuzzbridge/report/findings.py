@@ -5,9 +5,11 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Literal
 
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.findings.finding import Call, Failure, Finding
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.results import FindingResult, FindingStatus, RunResult
+from fuzzbridge.findings.stacks import is_in_project
 from fuzzbridge.findings.values.text import render_call, visible
 from fuzzbridge.report import commands
 from fuzzbridge.report.escaping import elide, visible_lines
@@ -28,7 +30,7 @@ _HEADLINE_CHARACTERS = 160
 
 @dataclass(frozen=True)
 class Section:
-    role: Literal["call", "notes", "traceback", "error", "remarks", "replay"]
+    role: Literal["call", "notes", "traceback", "error", "cause", "remarks", "replay"]
     lines: list[str]
 
 
@@ -67,7 +69,7 @@ def source_position(finding: Finding) -> tuple[str, int]:
     places = [(file, int(line))] if line.isdecimal() else []
     places += [(frame.file, frame.line) for frame in reversed(finding.failure.frames)]
     for file, number in places:
-        if not file.startswith(("/", "<", "../")) and "site-packages/" not in file:
+        if is_in_project(file):
             return file, max(number, 1)
     return target_file(finding.target), 1
 
@@ -79,7 +81,20 @@ def target_file(target_id: str) -> str:
 def program(finding: Finding) -> str:
     """The failing call in full, neither escaped nor shortened."""
     target = TargetId.parse(finding.target)
-    return render_call(target.function or PurePosixPath(target.path).stem, finding.call)
+    if finding.explicit:
+        return f"{target.function}(...)  # with the values of its own @example"
+    calls = [
+        _call(each.target, each.call, each.choices) + f"  # {each.times:,} times" * (each.times > 1)
+        for each in finding.history
+    ]
+    return "\n".join([*calls, _call(finding.target, finding.call, [])])
+
+
+def _call(target_id: str, call: Call, choices: list[Choice]) -> str:
+    target = TargetId.parse(target_id)
+    name = target.function or PurePosixPath(target.path).stem
+    # Of a long history, only some values are recorded.
+    return f"{name}(...)" if choices and call == Call() else render_call(name, call)
 
 
 def sections(found: FindingResult) -> list[Section]:
@@ -90,6 +105,7 @@ def sections(found: FindingResult) -> list[Section]:
         Section("notes", shortened("\n".join(f"note: {note}" for note in finding.call.notes))),
         Section("traceback", shortened("\n".join(_traceback(failure)))),
         Section("error", shortened(_with_message(failure, failure.message))),
+        Section("cause", shortened("\n".join(_cause(failure.cause)))),
         Section("remarks", remarks(found)),
         Section("replay", replay_commands(found)),
     ]
@@ -114,7 +130,8 @@ def as_text(found: FindingResult) -> str:
 def replay_commands(found: FindingResult) -> list[str]:
     by_file = [commands.replay_file(found.file)] if found.file else []
     # A stale finding's choices no longer give its value, so they would replay something else.
-    return by_file if found.status == "stale" else [*by_file, commands.replay_input(found.finding)]
+    by_input = None if found.status == "stale" else commands.replay_input(found.finding)
+    return [*by_file, by_input] if by_input else by_file
 
 
 def remarks(found: FindingResult) -> list[str]:
@@ -124,21 +141,35 @@ def remarks(found: FindingResult) -> list[str]:
         seen = found.first_seen
         sentences.append(f"Found at execution {seen.execution:,}, after {seen.seconds:.1f}s.")
     elif found.status == "stale":
-        sentences.append(
-            "The strategy no longer makes this value. Remove the file, or mark the finding known."
-        )
+        why = "" if found.remark else "The strategy no longer makes this value. "
+        sentences.append(f"{why}Remove the file, or mark the finding known.")
     elif found.status == "known":
         sentences.append(f"Marked as known: {finding.known or 'no reason was given'}")
     elif found.status == "fixed":
         sentences.append("This input passes now.")
+    if finding.history:
+        count = sum(each.times for each in finding.history)
+        sentences.append(
+            f"It fails only after {count:,} earlier input{'s' * (count > 1)}, in one process."
+        )
+    if finding.failure.late:
+        sentences.append("It fails when its class, its module or the session is torn down.")
+    elif finding.failure.stage == "test":
+        sentences.append("pytest reports it as the test ends: from a thread, or a tear-down.")
+    if finding.rate and finding.confirmed:
+        failures, tries = finding.rate
+        sentences.append(
+            f"Intermittent: it fails {failures:,} time{'s' * (failures > 1)} in {tries:,}."
+        )
     if is_flaky(found):
         sentences.append("Flaky: it did not fail again in a fresh process.")
     elif found.status in ("new", "failing"):
         if finding.confirmed is None:
-            sentences.append("The run ended before it could be confirmed.")
+            sentences += [] if found.remark else ["The run ended before it could be confirmed."]
         elif not finding.shrunk:
             sentences.append("Not fully shrunk.")
-    if finding.confirmed and finding.failure.kind == "exception" and finding.call == Call():
+    has_values = finding.call != Call() or finding.explicit
+    if finding.confirmed and finding.failure.kind == "exception" and not has_values:
         sentences.append("It failed before the test had any values, as when a strategy raises.")
     if found.remark:
         sentences.append(found.remark)
@@ -157,6 +188,12 @@ def shortened(text: str) -> list[str]:
 
 def _with_message(failure: Failure, message: str) -> str:
     return f"{failure_name(failure)}: {message}" if message else failure_name(failure)
+
+
+def _cause(cause: Failure | None) -> list[str]:
+    if cause is None:
+        return []
+    return ["Caused by:", *_traceback(cause)[1:], _with_message(cause, cause.message)]
 
 
 def _traceback(failure: Failure) -> list[str]:

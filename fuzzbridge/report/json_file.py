@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from fuzzbridge.choices.packed import pack
+from fuzzbridge.findings.finding import Failure
 from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
 from fuzzbridge.findings.values.text import argument_reprs
 from fuzzbridge.findings.values.text import render as render_value
@@ -36,12 +37,17 @@ def _target(target: TargetResult) -> dict[str, Any]:
     }
 
 
+def _failure(failure: Failure) -> dict[str, Any]:
+    document = {name: value for name, value in vars(failure).items() if name != "site"}
+    cause = failure.cause and _failure(failure.cause)
+    return document | {"frames": list(map(asdict, failure.frames)), "cause": cause}
+
+
 def _finding(found: FindingResult) -> dict[str, Any]:
     finding = found.finding
     call = finding.call
     return {
-        **vars(finding.failure),
-        "frames": [asdict(frame) for frame in finding.failure.frames],
+        **_failure(finding.failure),
         "status": found.status,
         "confirmed": finding.confirmed,
         "shrunk": finding.shrunk,
@@ -69,5 +75,16 @@ def _finding(found: FindingResult) -> dict[str, Any]:
         "seed": finding.seed,
         "hash_seed": finding.hash_seed,
         "versions": finding.versions,
+        "rate": finding.rate and list(finding.rate),
+        "explicit": finding.explicit,
+        "history": [
+            {
+                "target": e.target,
+                "times": e.times,
+                "arguments": argument_reprs(e.call),
+                "input": pack(e.choices),
+            }
+            for e in finding.history
+        ],
         "variants": [_finding(variant) for variant in found.variants],
     }

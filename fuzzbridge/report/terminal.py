@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Self, TextIO, TypeAlias
+from typing import TYPE_CHECKING, TextIO, TypeAlias
 
 import click
 
@@ -32,38 +32,37 @@ _SECTION_COLOURS = {"error": "red", "replay": "cyan"}
 
 
 class Display:
-    """Shows `result` while the run changes it. Starts no thread, because the process forks."""
+    """The `Reporter` for a terminal or a log."""
 
-    def __init__(self, stream: TextIO, result: RunResult) -> None:
+    def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        self._result = result
         self._live: LiveTable | None = None
         self._next_redraw = 0.0
         self._last_progress = 0.0
         self._last_shrinking: list[str] = []
 
-    def __enter__(self) -> Self:
+    def begin(self, result: RunResult) -> None:
+        self._result = result
         _write(self._stream, [(f"fuzzbridge: {figures.setup(self._result)}", None)])
         if _is_terminal(self._stream):
             from fuzzbridge.report.live import LiveTable  # A log need not pay for importing rich.
 
             self._live = LiveTable(self._stream, self._result)
         self._last_progress = self._result.seconds
-        return self
 
-    def __exit__(self, *exception: object) -> None:
+    def end(self) -> None:
         if self._live:
             self._live.close()
             self._live = None
 
-    def update(self) -> None:
+    def progress(self) -> None:
         if not self._live:
             self._log_progress()
         elif time.monotonic() >= self._next_redraw:
             self._live.redraw()
             self._next_redraw = time.monotonic() + _REDRAW_SECONDS
 
-    def announce(self, target: TargetResult, found: FindingResult) -> None:
+    def finding(self, target: TargetResult, found: FindingResult) -> None:
         failure = found.finding.failure
         place = f" at {failure.location}" if failure.location else ""
         line = f"{target.id}: {findings.failure_name(failure)}{place}, saved as {found.file}"
@@ -158,7 +157,7 @@ def _finding_lines(found: FindingResult, label: str = "") -> Iterator[Line]:
 
 def _section_lines(parts: Iterable[findings.Section]) -> Iterator[Line]:
     for part in parts:
-        if part.role in ("call", "traceback", "remarks"):
+        if part.role in ("call", "traceback", "cause", "remarks"):
             yield "", None
         if part.role == "replay":
             yield "    To reproduce:", None

@@ -14,14 +14,6 @@ _HELD_PER_REPORT = 1000
 _POSITIONS = 32
 
 
-def trigger_of(shrunk: list[Choice]) -> list[Choice]:
-    """The values that shrinking could not take away, and so are likely to be the cause."""
-    telling = (choice for choice in shrunk if not isinstance(choice, bool))
-    cores = (c.strip("0") if isinstance(c, str) else c for c in telling)
-    trigger = [core.strip(b"\0") if isinstance(core, bytes) else core for core in cores]
-    return [value for value in trigger if value]
-
-
 class CrashFilter:
     """A death costs as much as thousands of executions. While deaths are that common, the plan is
     `wary`, and whatever resembles the inputs that died is held back too."""
@@ -29,7 +21,8 @@ class CrashFilter:
     def __init__(self, plan: Plan, random: Callable[[], float], runner: Runner) -> None:
         self._random, self._runner, self.is_wary = random, runner, plan.wary
         fatal = [tape.decode(saved) for saved in plan.fatal]
-        self._fatal = set(map(tuple, fatal))
+        self._fatal = {tuple(choices) for choices in fatal}
+        self._fatal_tapes = plan.fatal
         self._triggers = [trigger for trigger in plan.triggers if trigger]
         sound = [tape.decode(saved) for saved in plan.inputs] if plan.wary else []
         self._safe = _safe_values(fatal, sound, random()) if sound else {}
@@ -49,7 +42,7 @@ class CrashFilter:
             return False
         if self.is_wary and (record := self._runner.executor.outline(choices)):
             choices = record.choices
-        if tuple(choices) in self._fatal:
+        if tuple(choices) in self._fatal and tape.encode(choices) in self._fatal_tapes:
             return self._hold()
         return self._is_suspect(choices) and self._mostly_hold()
 
@@ -82,7 +75,7 @@ def _has_all(choices: list[Choice], trigger: list[Choice], *, or_beyond: bool) -
         if isinstance(value, str | bytes):
             return any(type(c) is type(value) and value in c for c in choices)  # type: ignore[operator]
         if not or_beyond:
-            return value in choices
+            return value in choices and any(type(c) is type(value) and c == value for c in choices)
         numbers = (c for c in choices if type(c) is int or type(c) is float)
         return any(c >= value if value > 0 else c <= value for c in numbers)
 

@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from fuzzbridge.bridge.executor import REJECTED, Invent
+from fuzzbridge.bridge.executor import Invent
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.counters import Coverage, reached

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from random import Random
 
 from fuzzbridge.bridge import examples
-from fuzzbridge.bridge.executor import REJECTED, Executor
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.domains import Integers
 from fuzzbridge.choices.suggestions import suggested
@@ -21,7 +22,7 @@ from fuzzbridge.search.exhaustion import Enumeration
 from fuzzbridge.search.feedback import Feedback
 from fuzzbridge.search.hill_climbing import HillClimbingStage
 from fuzzbridge.search.objective import Objective
-from fuzzbridge.search.plan import Link, Plan
+from fuzzbridge.search.plan import Link, Plan, Reach
 from fuzzbridge.search.runner import Runner
 from fuzzbridge.search.scheduler import CorpusEntry
 
@@ -40,7 +41,10 @@ class Fuzzer:
         self._dictionary = Dictionary()
         self._fresh = Generation(Random(plan.seed), self._dictionary)
         self.context = MutationContext(self._fresh, executor.generate)
-        self.runner = Runner(executor, Instrumenter(self._dictionary.learn), plan, link)
+        instrumenter = Instrumenter(
+            self._dictionary.learn, enabled=plan.reach is Reach.INSTRUMENTED
+        )
+        self.runner = Runner(executor, instrumenter, plan, link)
         self._objective = Objective(self.runner, plan, link)
         crash_filter = CrashFilter(plan, self.context.random, self.runner)
         self.feedback = Feedback(self.runner, self._objective, crash_filter, self.context)
@@ -49,6 +53,7 @@ class Fuzzer:
         self._enumeration = Enumeration()
         self._enumeration.abandoned = bool(plan.fatal)
         self._steps = 0
+        self._is_blind = plan.engine == "blind" or plan.reach is Reach.HYPOTHESIS
         self._adopted: dict[bytes, Parent | None] = {}
 
     def start(self) -> None:
@@ -56,10 +61,8 @@ class Fuzzer:
         plan, feedback, runner = self._plan, self.feedback, self.runner
         own = examples.gather(self._executor.state, plan.samples if plan.opening else [])
         self._objective.excused = {tape.encode(choices) for choices in own.excused}
-        for values in own.unencoded if plan.opening else ():
-            examples.require_passing(self._executor.state, values)
         runner.start_clock()
-        if not plan.blind:
+        if not self._is_blind:
             for value in (*plan.words, *suggested()):
                 self._dictionary.add(value)
             for urgent in plan.urgent:
@@ -76,8 +79,8 @@ class Fuzzer:
             if plan.opening:
                 for choices in self._sweep():
                     feedback.offer(choices)
-        runner.progress.replayed = True
-        runner.end = runner.seconds + plan.seconds
+        runner.progress.replayed = not self._is_blind
+        runner.end = min(runner.end, runner.seconds + plan.seconds)
 
     def summarize(self) -> None:
         progress, coverage = self.runner.progress, self.feedback.coverage
@@ -87,7 +90,7 @@ class Fuzzer:
         """Try a few dozen inputs."""
         self._steps += 1
         feedback, roll = self.feedback, self.context.random()
-        if self._plan.blind:
+        if self._is_blind:
             self._try_blindly()
             return
         while self.runner.shared:
@@ -182,6 +185,9 @@ class Fuzzer:
                     yield [*record.choices[:at], index, *record.choices[at + 1 :]]
 
     def _try_blindly(self) -> None:
-        record, outcome = self.runner.record([], self._fresh.inventor(1000))
+        if self._plan.reach is Reach.HYPOTHESIS:
+            record, outcome = self.runner.generate_plainly(self._fresh.generator)
+        else:
+            record, outcome = self.runner.record([], self._fresh.inventor(1000))
         if outcome is not None and outcome is not REJECTED:
             self._objective.consider(record.choices, outcome)

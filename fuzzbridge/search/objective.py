@@ -1,9 +1,10 @@
 """Decides which failures of a search are worth a report: new bugs, and new variants of one."""
 
 import contextlib
+from dataclasses import replace
 
 from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.executor import REJECTED
+from fuzzbridge.bridge.outcomes import REJECTED, fails
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
@@ -30,7 +31,7 @@ class Objective:
         self._state = runner.executor.state
         self.excused: set[bytes] = set()
         """The tapes of examples that are marked as expected to fail."""
-        self._identities: dict[object, list[str]] = {}
+        self._identify = diagnosis.Identifier(link.root)
         self._next_look: dict[str, int] = {}
         self._pause = _FIRST_PAUSE
 
@@ -41,10 +42,14 @@ class Objective:
 
         A `watched` execution ran under tracing, which may itself be why it failed.
         """
-        plan, attempts = self._plan, self._runner.progress.attempts
+        plan, attempts, seconds = self._plan, self._runner.progress.attempts, self._runner.seconds
+        follows_failure, self._link.has_failed = self._link.has_failed, True
         identities = self._identify(error)
         if any(identity not in plan.shapes for identity in identities):
-            self._report_new(choices, error, watched)
+            failure = diagnosis.diagnose(error, self._link.root)[0]
+            execution = self._runner.executor.executions
+            found = Found(failure, choices, Call(), seconds, execution, follows_failure)
+            self._report_new(found, error, watched)
             return
         for identity in identities if not plan.wary else ():
             if identity not in plan.settled and attempts >= self._next_look.get(identity, 0):
@@ -54,48 +59,35 @@ class Objective:
                 self._pause = min(self._pause + 1, _LONGEST_PAUSE)
                 return
 
-    def _identify(self, error: BaseException) -> list[str]:
-        if isinstance(error, BaseExceptionGroup | RecursionError):
-            return diagnosis.identities(error, self._plan.root)
-        path: list[object] = [type(error), vars(error).get("fuzzbridge_label")]
-        step = error.__traceback__
-        while step is not None:
-            path += (step.tb_frame.f_code.co_filename, step.tb_lineno)
-            step = step.tb_next
-        if (key := tuple(path)) not in self._identities:
-            if len(self._identities) > 10_000:
-                self._identities.clear()
-            self._identities[key] = diagnosis.identities(error, self._plan.root)
-        return self._identities[key]
-
-    def _report_new(self, choices: list[Choice], error: BaseException, watched: bool) -> None:
-        runner, executor = self._runner, self._runner.executor
-        seconds, execution = runner.seconds, executor.executions
-        unseeded = executor.notice_random()
-        record, again = executor.record(choices)
-        if again is None or again is REJECTED:
-            if unseeded or (watched and self._is_due_to_watching(choices, error)):
+    def _report_new(self, found: Found, error: BaseException, watched: bool) -> None:
+        executor, choices, root = self._runner.executor, found.choices, self._link.root
+        if not self._plan.wreckage.issuperset(self._identify(error)):
+            unseeded = executor.notice_random()
+            self._link.current.publish(choices, found.execution - 1)
+            record, again = executor.record(choices)
+            if not fails(again):
+                if unseeded or (watched and self._is_due_to_watching(choices, error)):
+                    return
+            elif is_oversized(record.choices) or tape.encode(record.choices) in self.excused:
                 return
-        elif is_oversized(record.choices) or tape.encode(record.choices) in self.excused:
-            return
-        self._link.current.publish(record.choices, execution - 1)
-        verdict = reference.describe(self._state, record.choices)
-        executor.executions = execution
-        if verdict.outcome is REJECTED and verdict.in_step and again not in (None, REJECTED):
-            # Nested more deeply than Hypothesis would go, so not an input of this test.
-            return
-        if verdict.outcome is not None and verdict.outcome is not REJECTED:
-            if type(verdict.outcome) is not type(error) and diagnosis.is_ours(verdict.outcome):
-                raise InternalError("recording the values made the test fail") from verdict.outcome
-            error = verdict.outcome
-        elif diagnosis.is_ours(error):
-            raise InternalError("the decoder failed where Hypothesis does not") from error
-        failures = {f.identity: f for f in diagnosis.diagnose(error, self._plan.root)}
-        new = [
-            failure for failure in failures.values() if failure.identity not in self._plan.shapes
-        ]
+            self._link.current.publish(record.choices, found.execution - 1)
+            _, outcome, found.call, in_step = reference.describe(self._state, record.choices)
+            executor.executions = found.execution
+            if outcome is REJECTED and in_step and fails(again):
+                # Nested more deeply than Hypothesis would go, so not an input of this test.
+                return
+            if outcome is not None and fails(outcome):
+                if type(outcome) is not type(error) and diagnosis.is_ours(outcome):
+                    raise InternalError("recording the values made the test fail") from outcome
+                error = outcome if diagnosis.is_ours(error) else error
+            elif diagnosis.is_ours(error):
+                raise InternalError("the decoder failed where Hypothesis does not") from error
+            # In a process that the failure has spoilt, the repeat may have drawn less.
+            if type(again) is type(error):
+                found.choices = record.choices
+        new = [f for f in diagnosis.diagnose(error, root) if f.identity not in self._plan.shapes]
         for failure in new:
-            self._link.send(Found(failure, record.choices, verdict.call, seconds, execution))
+            self._link.send(replace(found, failure=failure))
         if new:
             raise SliceOver
 
@@ -117,8 +109,11 @@ class Objective:
             if self._plan.fatal and tape.encode(candidate) in self._plan.fatal:
                 return None
             record, outcome = runner.record(candidate)
-            fails = outcome is not None and outcome is not REJECTED
-            return record if fails and identity in self._identify(outcome) else None  # type: ignore[arg-type]
+            return (
+                record
+                if outcome is not None and fails(outcome) and identity in self._identify(outcome)
+                else None
+            )
 
         if (start := attempt(choices)) is None:
             return
@@ -132,7 +127,7 @@ class Objective:
         verdict = reference.describe(self._state, smallest)
         if verdict.outcome is None or not self._is_new_shape(identity, verdict.call):
             return
-        for failure in diagnosis.diagnose(verdict.outcome, self._plan.root):
+        for failure in diagnosis.diagnose(verdict.outcome, self._link.root):
             if failure.identity == identity:
                 self._link.send(Found(failure, smallest, verdict.call, seconds, execution))
                 raise SliceOver

@@ -1,24 +1,36 @@
 """What a search is told, and what it tells."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
 
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.findings.finding import Call, Failure
 
+Engine: TypeAlias = Literal["portable", "libFuzzer", "blind"]
+
+
+class Reach(IntEnum):
+    """How far the search reaches into the test. Each step back is slower, and disturbs less."""
+
+    HYPOTHESIS = 0
+    """Random inputs, through Hypothesis's own executor."""
+    DECODED = 1
+    INSTRUMENTED = 2
+
 
 @dataclass
 class Plan:
-    """One slice of one target's search."""
+    """One time slice of one target's search."""
 
-    root: Path
     seed: int
     seconds: float = float("inf")
     """Counted from when the corpus has been replayed."""
     runs: int | None = None
-    blind: bool = False
+    engine: Engine = "portable"
+    reach: Reach = Reach.INSTRUMENTED
     opening: bool = True
     """Whether this is the target's first slice of the run, which tries the user's examples."""
     urgent: list[bytes] = field(default_factory=list)
@@ -35,6 +47,8 @@ class Plan:
     """Tapes that hung or killed a worker."""
     triggers: list[list[Choice]] = field(default_factory=list)
     """The values that are left in each shrunk hang or crash. Mutants with them are held back."""
+    wreckage: set[str] = field(default_factory=set)
+    """Identities that show only once another failure has spoilt the process."""
     wary: bool = False
     """Whether hangs and crashes are so common that they starve the search."""
 
@@ -65,6 +79,16 @@ class Found:
     call: Call
     seconds: float
     execution: int
+    follows_failure: bool = False
+    """Whether an earlier input has failed in this process."""
+
+
+def trigger_of(shrunk: list[Choice]) -> list[Choice]:
+    """The values that shrinking could not take away, and so are likely to be the cause."""
+    telling = (choice for choice in shrunk if not isinstance(choice, bool))
+    cores = (c.strip("0") if isinstance(c, str) else c for c in telling)
+    trigger = [core.strip(b"\0") if isinstance(core, bytes) else core for core in cores]
+    return [value for value in trigger if value]
 
 
 def is_spent(runs: float, executions: int, attempts: int) -> bool:
@@ -80,8 +104,11 @@ class Link(Protocol):
     """The search's way out of its process."""
 
     current: CurrentInput
+    root: Path
+    has_failed: bool
+    """Whether any input has failed in this process."""
 
     def report(self, progress: Progress) -> list[bytes]:
         """Returns the tapes that other workers have found, or raises SliceOver."""
 
-    def send(self, found: Found) -> None: ...
+    def send(self, event: Found) -> None: ...

@@ -1,16 +1,19 @@
 """Runs inputs one at a time: publishes each, reads its counters, and keeps the accounts."""
 
 import math
-import time
 from collections.abc import Callable
 from marshal import dumps
+from random import Random
 
 from fuzzbridge import limits
-from fuzzbridge.bridge.executor import REJECTED, Executor, Invent
+from fuzzbridge.bridge import examples, reference
+from fuzzbridge.bridge.executor import Executor, Invent
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import MARSHAL_VERSION
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
+from fuzzbridge.clock import clock
 from fuzzbridge.instrument import operands
 from fuzzbridge.instrument.instrumenter import Instrumenter
 from fuzzbridge.instrument.operands import Comparison
@@ -33,8 +36,7 @@ class Runner:
         self.shared: list[bytes] = []
         """Tapes from other workers, waiting to be run."""
         self.before_report: Callable[[], None] = lambda: None
-        # Held here, out of the reach of tests that patch the time module.
-        self._clock = time.perf_counter
+        self._clock = clock
         self._started = self._next_report = self._clock()
         self.end = math.inf
         """The value of `seconds` at which the slice is over."""
@@ -58,6 +60,10 @@ class Runner:
             progress.rejected += 1
             return REJECTED
         self._memory[: len(published)] = published
+        try:
+            self._current.log(published)
+        except ValueError:
+            self._current.turn_page(published)
         progress.choices += len(choices)
         counters.live[:] = counters.zeros
         outcome = executor.run(choices)
@@ -92,6 +98,18 @@ class Runner:
             record, outcome = self.executor.record(choices)
         return self._end(record, outcome)[1]
 
+    def generate_plainly(self, generator: Random) -> tuple[Record, BaseException | None]:
+        """Leave it all to Hypothesis."""
+        self._begin(None)
+        self.executor.executions += 1
+        data = examples.random_data(generator, self._current.journal)
+        choices, outcome = reference.execute_on(self.executor.state, data)
+        return self._end(Record(choices), outcome)
+
+    def finish_soon(self) -> None:
+        """End the time slice before the next input."""
+        self.end = self._next_report = 0.0
+
     def keep(self, choices: list[Choice]) -> None:
         """Add an input to the corpus before the next one runs, which may kill this process."""
         self.progress.inputs.append(tape.encode(choices))
@@ -110,7 +128,7 @@ class Runner:
         return self.instrumenter.update()
 
     def report(self) -> None:
-        """Tell the supervisor how things stand. Raises SliceOver when the slice is over."""
+        """Tell the coordinator how things stand. Raises SliceOver when the slice is over."""
         progress = self.flush()
         if (
             progress.seconds >= self.end

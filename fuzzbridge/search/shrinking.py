@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.executor import REJECTED, Executor
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink import minimize as minimizing
@@ -16,20 +17,27 @@ def minimize(
     *,
     before: Callable[[list[Choice]], bool],
     on_gain: Callable[[list[Choice]], None],
+    tries: int = 1,
 ) -> list[Choice]:
-    """As `shrink.minimize.minimize`. Call it inside `executor.active()`."""
+    """As `shrink.minimize.minimize`. Call it inside `executor.active()`.
+
+    A candidate for an intermittent bug gets several `tries`.
+    """
 
     def is_bug(outcome: BaseException | None) -> bool:
         return outcome is not None and outcome is not REJECTED and same_bug(outcome)
 
     def record(candidate: list[Choice]) -> Record | None:
-        drawn, outcome = executor.record(candidate)
-        if executor.notice_random():
+        for _ in range(tries):
             drawn, outcome = executor.record(candidate)
-        return drawn if is_bug(outcome) else None
+            if executor.notice_random():
+                return record(candidate)
+            if is_bug(outcome):
+                return drawn
+        return None
 
     def confirm(candidate: list[Choice]) -> bool:
-        return is_bug(reference.execute(executor.state, candidate)[1])
+        return any(is_bug(reference.execute(executor.state, candidate)[1]) for _ in range(tries))
 
     def shrink(start: list[Choice], on_bug: Callable[[list[Choice]], None]) -> None:
         def judge(used: list[Choice], outcome: BaseException | None) -> bool:

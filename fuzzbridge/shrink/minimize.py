@@ -1,6 +1,5 @@
 """Shrinks a failure: our passes and Hypothesis's shrinker take turns until neither gains."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
+from fuzzbridge.clock import clock
 from fuzzbridge.shrink.shrinker import shrink, sort_key
 
 # Confirming a gain costs dozens of quick executions, so gains are gathered for a while.
@@ -61,15 +61,15 @@ class _Minimizer:
         self._best = Record()
         self._waiting: Record | None = None
         self._executions = 0
-        self._reported_at = time.monotonic()
+        self._reported_at = clock()
         self._is_wary = False
         """Whether the two paths have disagreed, so that no gain is built on unconfirmed."""
 
     def run(self, choices: list[Choice]) -> list[Choice]:
-        self._best = self._record(choices) or _bare(choices)
+        self._best = self._record(choices) or Record.bare(choices)
         if tape.encode(self._best.choices) != tape.encode(choices):
             # Tidier than what was given, but no more to be trusted than any other gain.
-            self._waiting, self._best = self._best, _bare(choices)
+            self._waiting, self._best = self._best, Record.bare(choices)
         while True:
             self._run_passes()
             settled = self._best
@@ -97,8 +97,7 @@ class _Minimizer:
     def _attempt(self, candidate: list[Choice]) -> Record | None:
         self._executions += 1
         if self._waiting and (
-            self._executions >= _REPORT_EXECUTIONS
-            or time.monotonic() - self._reported_at >= _REPORT_SECONDS
+            self._executions >= _REPORT_EXECUTIONS or clock() - self._reported_at >= _REPORT_SECONDS
         ):
             self._report()
         record = self._record(candidate)
@@ -124,7 +123,7 @@ class _Minimizer:
         if len(used) <= len(self._best.choices):
             record = self._record(used)
             if record is None or tape.encode(record.choices) != tape.encode(used):
-                record = _bare(used)
+                record = Record.bare(used)
             is_new = tape.encode(used) != tape.encode(self._best.choices)
             if is_new and sort_key(record) < sort_key(self._best):
                 self._accept(record)
@@ -132,7 +131,7 @@ class _Minimizer:
     def _accept(self, record: Record) -> None:
         self._best, self._waiting = record, None
         self._on_gain(record.choices)
-        self._executions, self._reported_at = 0, time.monotonic()
+        self._executions, self._reported_at = 0, clock()
 
     def _record(self, candidate: list[Choice]) -> Record | None:
         return self._runners.record(candidate) if self._before(candidate) else None
@@ -144,7 +143,3 @@ class _Minimizer:
 def _suits_hypothesis(choices: list[Choice]) -> bool:
     characters = sum(len(choice) for choice in choices if isinstance(choice, str | bytes))
     return len(choices) <= _HYPOTHESIS_CHOICES and characters <= _HYPOTHESIS_CHARACTERS
-
-
-def _bare(choices: list[Choice]) -> Record:
-    return Record(choices, [None] * len(choices))

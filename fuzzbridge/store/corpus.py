@@ -49,7 +49,7 @@ class TargetStore:
             if finding.target == self.id:
                 own.append((path, finding))
             else:
-                self._reader.pass_over(f"{path} belongs to another target, {finding.target}")
+                self._reader.lose(f"{path} belongs to another target, {finding.target}")
         return own
 
     def add_finding(self, finding: Finding) -> Path:
@@ -76,7 +76,7 @@ class TargetStore:
                 self.inputs_folder.rmdir()
 
     def _add_tape(self, folder: Path, tape: bytes) -> None:
-        if not self._labelled:
+        if not (self._labelled and self.inputs_folder.is_dir()):
             with files.explained(f"cannot write in {folder}"):
                 self._label_inputs()
         files.write_atomically(folder / layout.input_name(tape), tape, durable=False)
@@ -101,6 +101,7 @@ class Corpus:
         self._reader = Reader()
         self.remarks = self._reader.remarks
         """The damaged and foreign files met so far."""
+        self.unreadable = self._reader.unreadable
         with files.explained(f"cannot read {self.folder}"):
             for part in self._parts:
                 layout.check_format(part)

@@ -7,13 +7,23 @@ from typing import Any, NoReturn, get_args
 
 from fuzzbridge import limits
 from fuzzbridge.errors import UsageError
-from fuzzbridge.findings.finding import Call, Draw, Failure, Finding, Frame, Kind, Step
+from fuzzbridge.findings.finding import (
+    Call,
+    Draw,
+    Earlier,
+    Failure,
+    Finding,
+    Frame,
+    Kind,
+    Stage,
+    Step,
+)
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.values import literals, tree
 from fuzzbridge.findings.values.text import render_call
 
 FORMAT = "fuzzbridge finding"
-VERSION = 1
+VERSION = 2
 
 _WIDTH = 100
 _SUMMARY_LINES = 60
@@ -21,30 +31,57 @@ _SUMMARY_WIDTH = 300
 _IDENTITY = re.compile("[0-9a-f]{12}")
 _JSON_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[\w.+-]+')
 _text = literals.encode
+_NEW_FIELDS: dict[str, Any] = {"history": [], "explicit": False, "rate": None}
+_OLD_FIELDS: dict[str, Any] = {"seed": 0, "versions": {}}
+_NEW_FAILURE_FIELDS: dict[str, Any] = {"site": [], "stage": "input", "cause": None}
 
 
 def dumps(finding: Finding) -> str:
-    failure, call = finding.failure, finding.call
+    """Nothing of the run that found it goes in, so that one bug is the same bytes on any branch."""
     document = {
         "format": FORMAT,
         "version": VERSION,
         "target": _text(finding.target),
         "summary": _summary(finding),
         "known": _text(finding.known),
-        "failure": {
-            "kind": failure.kind,
-            "type": _text(failure.type),
-            "message": _text(failure.message),
-            "label": _text(failure.label),
-            "location": _text(failure.location),
-            "identity": failure.identity,
-            "frames": [
-                [_text(frame.file), frame.line, _text(frame.function), _text(frame.code)]
-                for frame in failure.frames
-            ],
-        },
+        "failure": _failure_document(finding.failure),
         "confirmed": finding.confirmed,
         "shrunk": finding.shrunk,
+        "history": [
+            {"target": _text(each.target), "times": each.times, **_input_document(each)}
+            for each in finding.history
+        ],
+        **_input_document(finding),
+        "explicit": finding.explicit,
+        "rate": finding.rate and list(finding.rate),
+        "hash_seed": finding.hash_seed,
+        "timeout": finding.timeout,
+        "memory": finding.memory,
+    }
+    return _layout(document, 0, 0) + "\n"
+
+
+def _failure_document(failure: Failure) -> dict[str, Any]:
+    def rows(frames: tuple[Frame, ...]) -> list[Any]:
+        return [[_text(f.file), f.line, _text(f.function), _text(f.code)] for f in frames]
+
+    return {
+        "kind": failure.kind,
+        "type": _text(failure.type),
+        "message": _text(failure.message),
+        "label": _text(failure.label),
+        "location": _text(failure.location),
+        "identity": failure.identity,
+        "frames": rows(failure.frames),
+        "site": rows(failure.site),
+        "stage": failure.stage,
+        "cause": failure.cause and _failure_document(failure.cause),
+    }
+
+
+def _input_document(one: Finding | Earlier) -> dict[str, Any]:
+    call = one.call
+    return {
         "call": {
             "arguments": call.arguments,
             "draws": [{"label": _text(draw.label), "value": draw.value} for draw in call.draws],
@@ -52,14 +89,8 @@ def dumps(finding: Finding) -> str:
             "steps": [vars(step) for step in call.steps],
             "notes": [_text(note) for note in call.notes],
         },
-        "choices": [literals.encode(choice) for choice in finding.choices],
-        "seed": finding.seed,
-        "hash_seed": finding.hash_seed,
-        "timeout": finding.timeout,
-        "memory": finding.memory,
-        "versions": dict(sorted(finding.versions.items())),
+        "choices": [literals.encode(choice) for choice in one.choices],
     }
-    return _layout(document, 0, 0) + "\n"
 
 
 def loads(data: bytes) -> Finding:
@@ -80,11 +111,11 @@ def loads(data: bytes) -> Finding:
         if version > VERSION:
             raise UsageError(
                 f"the finding has format version {version}, and this fuzzbridge reads "
-                f"version {VERSION}: upgrade fuzzbridge"
+                f"up to version {VERSION}: upgrade fuzzbridge"
             )
         if version < 1:
             _reject("version")
-        return _finding(document)
+        return _finding(_NEW_FIELDS | document if version == 1 else _OLD_FIELDS | document)
     except ValueError as error:
         raise UsageError(f"damaged finding: {error}") from None
 
@@ -170,7 +201,36 @@ def _finding(document: dict[str, Any]) -> Finding:
         versions={name: _typed(text, "versions", str) for name, text in versions.items()},
         timeout=_limit(document, "timeout", float, int),
         memory=_limit(document, "memory", int),
+        history=_history(document),
+        rate=_rate(document),
+        explicit=_field(document, "explicit", bool),
     )
+
+
+def _history(document: dict[str, Any]) -> list[Earlier]:
+    history = [
+        Earlier(
+            _field(each, "target", str),
+            _list(each, "choices", bool, int, float, str, bytes),
+            _call(_field(each, "call", dict)),
+            _field(each, "times", int),
+        )
+        for each in _list(document, "history", dict)
+    ]
+    if any(each.times < 1 for each in history):
+        _reject("times")
+    if sum(each.times for each in history) > limits.HISTORY_INPUTS:
+        raise ValueError(f"its history may have {limits.HISTORY_INPUTS:,} inputs at most")
+    return history
+
+
+def _rate(document: dict[str, Any]) -> tuple[int, int] | None:
+    match _field(document, "rate", list, None):
+        case None:
+            return None
+        case [int(failures), int(tries)] if 0 < failures < tries <= limits.HISTORY_INPUTS:
+            return failures, tries
+    _reject("rate")
 
 
 def _limit(document: dict[str, Any], name: str, *types: type) -> Any:
@@ -178,9 +238,13 @@ def _limit(document: dict[str, Any], name: str, *types: type) -> Any:
     return limit if limit is None or 0 < limit < 2**63 else _reject(name)
 
 
-def _failure(record: dict[str, Any]) -> Failure:
+def _failure(record: dict[str, Any], *, is_cause: bool = False) -> Failure:
+    record = _NEW_FAILURE_FIELDS | record
+    cause = _field(record, "cause", *([] if is_cause else [dict]), None)
     if _field(record, "kind", str) not in get_args(Kind):
         _reject("kind")
+    if _field(record, "stage", str) not in get_args(Stage):
+        _reject("stage")
     # The identity becomes part of file names.
     if not _IDENTITY.fullmatch(_field(record, "identity", str)):
         _reject("identity")
@@ -192,6 +256,9 @@ def _failure(record: dict[str, Any]) -> Failure:
         location=_field(record, "location", str),
         frames=tuple(map(_frame, _list(record, "frames", list))),
         label=_field(record, "label", str),
+        site=tuple(map(_frame, _list(record, "site", list))),
+        cause=None if cause is None else _failure(cause, is_cause=True),
+        stage=_field(record, "stage", str),
     )
 
 

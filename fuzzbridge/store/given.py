@@ -1,11 +1,13 @@
 """An input that the user names on the command line: a finding's file, or a foreign one."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from fuzzbridge import limits
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.finding import Finding
 from fuzzbridge.findings.ids import TargetId
@@ -21,6 +23,8 @@ class Given:
     finding: Finding | None = None
     content: bytes = b""
     reading: Reading | None = None
+    earlier: Sequence[tuple[str, list[Choice]]] = ()
+    """Inputs to run first, each with its target if that is another."""
 
 
 def read_given(path: Path, root: Path, target: str | None, reading: Reading | None) -> Given:

@@ -1,6 +1,7 @@
 """Reading a corpus's folders. What is damaged or foreign is named and passed over."""
 
 import json
+import os
 from pathlib import Path
 
 from fuzzbridge import limits
@@ -23,12 +24,20 @@ def read_finding(path: Path) -> Finding:
 class Reader:
     def __init__(self) -> None:
         self.remarks: list[str] = []
+        self.unreadable: list[str] = []
+        """Findings that cannot be read. Each may be the only record of a bug."""
         self._remarked: set[str] = set()
 
     def pass_over(self, problem: str) -> None:
         if problem not in self._remarked:
             self._remarked.add(problem)
             self.remarks.append(f"Passed over: {problem}")
+
+    def lose(self, problem: str) -> None:
+        if (
+            error := f"A finding cannot be read, so mend or remove it: {problem}"
+        ) not in self.unreadable:
+            self.unreadable.append(error)
 
     def target_folders(self, part: Path) -> list[Path]:
         folders = []
@@ -66,11 +75,13 @@ class Reader:
         findings = []
         for path in sorted(self._entries(folder), key=lambda path: path.stem):
             try:
-                if path.suffix != ".json" or not path.is_file():
-                    raise UsageError(f"{path} is not a finding")
-                findings.append((path, read_finding(path)))
+                if path.suffix != ".json":
+                    self.pass_over(f"{path} is not a finding")
+                else:
+                    findings.append((path, read_finding(path)))
             except UsageError as error:
-                self._pass_over_unless_gone(path, error)
+                if os.path.lexists(path):
+                    self.lose(str(error))
         return findings
 
     def _entries(self, folder: Path) -> list[Path]:

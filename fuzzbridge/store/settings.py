@@ -14,7 +14,6 @@ from fuzzbridge.errors import UsageError
 from fuzzbridge.findings import ids
 from fuzzbridge.store.files import read_limited
 
-_ROOT_MARKERS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "setup.py", ".git")
 _QUANTITY = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)\s*([a-z]*)")
 _SECONDS = {"": 1.0, "ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0, "d": 86400.0}
 _BYTES = {"": 1, "b": 1} | {
@@ -51,6 +50,8 @@ class Settings:
     seeds: tuple[Path, ...] = ()
     targets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Fields of `TargetSettings` by pattern, in the file's order."""
+    pytest_arguments: tuple[str, ...] = ()
+    """What followed `--` on the command line."""
 
     def __post_init__(self) -> None:
         if self.corpus is _UNSET:
@@ -69,14 +70,6 @@ class Settings:
                 }
                 chosen = replace(chosen, **{**table, **added})
         return chosen
-
-
-def project_root() -> Path:
-    here = Path.cwd()
-    for folder in (here, *here.parents):
-        if any((folder / marker).exists() for marker in _ROOT_MARKERS):
-            return folder
-    return here
 
 
 def parse_duration(text: str) -> float:

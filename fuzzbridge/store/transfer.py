@@ -47,6 +47,7 @@ def merge(corpus: Corpus, sources: Iterable[Path]) -> Merged:
             continue
         store.add_finding(finding)
         merged.findings += 1
+    merged.remarks += reader.unreadable
     for target_id, own in input_folders.items():
         store = corpus.target(target_id)
         inputs = (found for folder in own for found in reader.tapes(folder))
@@ -75,7 +76,7 @@ def move(corpus: Corpus, old: str, new: str) -> list[tuple[str, str]]:
     corpus.check_writable()
     # Shortest first, so that an id is vacated before a deeper one takes its place.
     for old_id, new_id in sorted(renames, key=lambda pair: len(pair[0])):
-        _move_target(corpus.target(old_id), corpus.target(new_id))
+        move_target(corpus.target(old_id), corpus.target(new_id))
     return renames
 
 
@@ -141,12 +142,19 @@ def _add_missing(tapes: Iterable[bytes], held: list[bytes], add: Callable[[bytes
     return len(missing)
 
 
-def _move_target(old: TargetStore, new: TargetStore) -> None:
+def renamed(finding: Finding, old: str, new: str) -> Finding:
+    history = [
+        replace(each, target=new) if each.target == old else each for each in finding.history
+    ]
+    return replace(finding, target=new, history=history)
+
+
+def move_target(old: TargetStore, new: TargetStore) -> None:
     """Each file is written before its original goes, so an interrupted move can be repeated."""
     for path, finding in old.findings():
-        renamed = replace(finding, target=new.id)
-        if not absorb_duplicate(new, renamed):
-            new.add_finding(renamed)
+        moved = renamed(finding, old.id, new.id)
+        if not absorb_duplicate(new, moved):
+            new.add_finding(moved)
         old.remove_finding(path)
     for found in old.inputs():
         new.add_input(found)

@@ -12,7 +12,7 @@ ARGUMENTS = (
     "--continue-on-collection-errors",
     "--maxfail=0",
     "--tb=short",
-    # Hypothesis is imported before pytest loads it as a plugin.
+    # Hypothesis and fuzzbridge are imported before pytest loads them as plugins.
     "-Wignore:Module already imported:pytest.PytestAssertRewriteWarning",
 )
 """These come after the project's addopts, and so win."""
@@ -40,6 +40,13 @@ _OPTIONS = {
     "doctestglob": ["/"],
     "reruns": 0,
     "randomly_reorganize": False,
+    "collectonly": False,
+    "setuponly": False,
+    "setupplan": False,
+    "fuzz": False,
+    "fuzz_time": None,
+    "fuzz_corpus": False,
+    "fuzz_findings": False,
 }
 
 
@@ -61,11 +68,6 @@ class Neutralizer:
         # --override-ini would be an error under --strict-config, if the key's plugin is off.
         config._inicache.update(cache_dir=str(self._scratch / "cache"), faulthandler_timeout=0)
         return (yield)
-
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        # The first use empties the folder, so it must not be left to the workers.
-        if factory := getattr(session.config, "_tmp_path_factory", None):
-            factory.getbasetemp()
 
 
 def _override(options: Any) -> None:

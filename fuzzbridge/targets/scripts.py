@@ -2,6 +2,7 @@
 
 import dis
 import functools
+import importlib.util
 import os
 import sys
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from typing import Any
 
 import pytest
 
-from fuzzbridge.libfuzzer import driver
+from fuzzbridge.targets.provider import FuzzedDataProvider
 
 
 class _FuzzCalled(BaseException):
@@ -101,15 +102,16 @@ def _is_guarded(frame: FrameType | None) -> bool:
 @functools.cache
 def _tamed_atheris() -> ModuleType:
     """From now on, `import atheris` succeeds, and gives a module that instruments nothing."""
-    provider = driver.data_provider()
-    if not driver.is_available():
+    if importlib.util.find_spec("atheris") is not None:
+        importlib.import_module("atheris")
+    else:
         module = sys.modules["atheris"] = ModuleType("atheris")
         module.__spec__ = ModuleSpec("atheris", None)
         vars(module).update(
             Setup=_setup,
             Fuzz=_fuzz,
             Mutate=lambda data, max_size: data[:max_size],
-            FuzzedDataProvider=provider,
+            FuzzedDataProvider=FuzzedDataProvider,
             ALL_REMAINING=2**64 - 1,
         )
     vars(sys.modules["atheris"]).update(

@@ -1,109 +1,129 @@
 """Runs given inputs outside a search, for the commands that work on single files."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TextIO, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
+from fuzzbridge.choices import tape
+from fuzzbridge.choices.current_input import Input
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
+from fuzzbridge.findings import ids
 from fuzzbridge.findings.finding import Finding
 from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.results import FindingStatus
+from fuzzbridge.replay.jobs import Convert, Tries
 from fuzzbridge.store.given import Given
 from fuzzbridge.store.settings import Settings
-from fuzzbridge.targets.collector import Collection, Selection, with_targets
-from fuzzbridge.targets.silence import silenced
-from fuzzbridge.targets.target import Target
+from fuzzbridge.targets.collection import Collection, Selection, Target
+from fuzzbridge.triage import saved
 from fuzzbridge.triage.finding_set import stamped
-from fuzzbridge.triage.verdicts import Examined, Examiner
-from fuzzbridge.workers.jobs import Convert
-from fuzzbridge.workers.pool import Driver, Request, Skipped
-from fuzzbridge.workers.process import Watch
-from fuzzbridge.workers.reaper import Reaper
+from fuzzbridge.triage.verdicts import Case, Judge, Verdict
+from fuzzbridge.workers.monitor import Limits
+from fuzzbridge.workers.pool import Pool
 
-Result = TypeVar("Result")
+_FOREIGN_TRIES = Tries(fewest=1, most=20, seconds=0.2)
 
 
 @dataclass
 class Replayed:
     given: Given
-    examined: Examined
+    verdict: Verdict
+    status: FindingStatus
     finding: Finding | None
     """How it fails now, if it does."""
+    is_as_saved: bool = False
+    remark: str = ""
 
 
 class Replayer:
-    def __init__(
-        self, collection: Collection, driver: Driver, settings: Settings, stream: TextIO
-    ) -> None:
-        self._collection, self._settings = collection, settings
-        self.driver, self.stream = driver, stream
-
-    def examiner(self, given: Given) -> Examiner:
-        target, settings = self._target(given), self._settings
-        watch = Watch(settings.root, settings.for_target(target.id).timeout, settings.memory)
-        examiner = Examiner(target, watch, math.inf)
-        return examiner.suiting(given.finding) if given.finding else examiner
+    def __init__(self, pool: Pool, settings: Settings) -> None:
+        self.pool, self._settings = pool, settings
+        self.judge = Judge(pool, pool.limits)
+        self._collections: dict[str, Collection] = {}
 
     def replay(self, given: Given) -> Replayed:
-        examiner, saved = self.examiner(given), given.finding
-        examined = self.driver.finish(
-            examiner.check_saved(saved) if saved else examiner.check(self._choices(given, examiner))
+        target = self._target(given)
+        timeout = self._settings.for_target(target.id).timeout
+        self.judge.limits = Limits(timeout, self._settings.memory)
+        if given.finding is None:
+            return self._replay_foreign(given, target)
+        finding = replace(given.finding, target=target.id)
+        now = self.pool.finish(saved.recheck(self.judge, finding))
+        verdict = now.verdict
+        if verdict.outcome in ("skipped", "broken", "cut"):
+            raise UsageError(f"{target.id} cannot be run: {verdict.reason}")
+        if now.failure is not None:
+            return Replayed(
+                given, verdict, "failing", verdict.applied_to(finding, now.failure), True
+            )
+        failing = (
+            self._new_finding(verdict, Case.of(finding)) if verdict.outcome == "fails" else None
         )
-        if examined.outcome in ("skipped", "broken"):
-            raise UsageError(f"{examiner.target.id} cannot be run: {examined.reason}")
-        failure = examined.repeat_of(saved.failure) if saved else None
-        if examined.outcome == "fails":
-            failure = failure or examined.failures[0]
-        if failure is None:
-            return Replayed(given, examined, None)
-        if saved is None or saved.failure.identity != failure.identity:
-            saved = stamped(Finding(examiner.target.id, failure, []), 0, examiner.watch)
-        return Replayed(given, examined, examined.applied_to(saved, failure))
+        return Replayed(given, verdict, now.status, failing, remark=now.remark)
 
-    def _choices(self, given: Given, examiner: Examiner) -> list[Choice]:
-        if given.reading is None and not examiner.target.is_harness:
+    def _replay_foreign(self, given: Given, target: Target) -> Replayed:
+        last = Input(target.id, self._choices(given, target))
+        case = Case(
+            [*(Input(t or target.id, choices) for t, choices in given.earlier), last], late=True
+        )
+        verdict = self.pool.finish(
+            self.judge.verdict(
+                case, Tries() if given.earlier else _FOREIGN_TRIES, limits=self.judge.limits
+            )
+        )
+        if not verdict.has_run or (verdict.outcome == "skipped" and not verdict.tries):
+            raise UsageError(f"{target.id} cannot be run: {verdict.reason}")
+        if verdict.failures:
+            return Replayed(given, verdict, "failing", self._new_finding(verdict, case))
+        return Replayed(given, verdict, "fixed", None)
+
+    def _new_finding(self, verdict: Verdict, case: Case) -> Finding:
+        failure, hash_seed = verdict.failures[0], case.hash_seed or self.pool.setup.hash_seed
+        finding = Finding("", failure, [], rate=verdict.rate, explicit=case.explicit)
+        return stamped(verdict.applied_to(finding, failure), 0, hash_seed, self.judge.limits)
+
+    def _choices(self, given: Given, target: Target) -> list[Choice]:
+        if given.reading == "tape":
+            return tape.decode(given.content)
+        if given.reading is None and not target.is_harness:
             raise UsageError(
                 f"{given.name} is not a finding's file, so say how to read it: --as raw (the "
                 "test's one argument), --as fuzz-one-input (from atheris with Hypothesis's "
                 "fuzz_one_input) or --as tape (from fuzzbridge.fuzz, or a corpus)"
             )
-        request = Request(examiner.target, Convert(given.content, given.reading), examiner.watch)
-        ending = self.driver.serve(request)
-        if ending.running is not None:
-            return ending.running.choices
-        if not isinstance(ending.value, list):
-            cause = ending.value.reason if isinstance(ending.value, Skipped) else ending.error
-            raise UsageError(f"{given.name}: {cause or 'the worker died while setting up'}")
-        return ending.value
+        worker = self.pool.finish(self.judge.used(Case([Input(target.id, [])])))
+        result = self.pool.finish(
+            self.judge.ask(worker, Convert(target.id, given.content, given.reading))
+        )
+        if result.running is not None:
+            return result.running.choices
+        if result.value is None:
+            raise UsageError(f"{given.name}: {self.pool.redactor.text(result.trouble)}")
+        return result.value
 
     def _target(self, given: Given) -> Target:
-        targets = self._collection.targets
-        exact = [target for target in targets if target.id == given.target]
-        matches = exact or [
-            t for t in targets if t.id.startswith((f"{given.target}::", f"{given.target}["))
-        ]
+        test, call = TargetId.parse(given.target).split_call()
+        if test.path not in self._collections:
+            # Having run nothing, it is still clean enough for the verdict.
+            seed = given.finding.hash_seed if given.finding else None
+            self._collections[test.path] = self.pool.collect(
+                self.pool.keep_spare([test.path], seed)
+            )
+        collection = self._collections[test.path]
+        exact = [target for target in collection.targets if target.id == str(test)]
+        matches = exact or [t for t in collection.targets if ids.is_under(t.id, str(test))]
         if len(matches) == 1:
-            return matches[0]
+            return replace(matches[0], id=given.target) if call > 1 else matches[0]
         if matches:
             names = ", ".join(target.id for target in matches[:5])
             raise UsageError(f"{given.target} names {len(matches)} targets; choose one: {names}")
-        ids = (given.target, TargetId.parse(given.target).path)
-        reasons = [left.reason for left in self._collection.left_out if left.id in ids]
-        raise UsageError(f"{given.target} cannot be run: {next(iter(reasons), 'no such target')}")
+        raise UsageError(f"{given.target} cannot be run: {collection.why_missing(str(test))}")
 
 
-def with_replayer(
-    inputs: Sequence[Given], settings: Settings, action: Callable[[Replayer], Result]
-) -> Result:
-    """Collects the inputs' files. While `action` runs, only `Replayer.stream` is seen."""
-    files = dict.fromkeys(
-        str(settings.root / TargetId.parse(given.target).path) for given in inputs
-    )
-
-    def act(collection: Collection) -> Result:
-        with Reaper() as reaper:
-            return action(Replayer(collection, Driver(reaper), settings, stream))
-
-    with silenced() as stream:
-        return with_targets(Selection(tuple(files)), act)
+@contextmanager
+def replaying(inputs: Sequence[Given], settings: Settings) -> Iterator[Replayer]:
+    # Naming the files makes pytest load the conftest.py files above them, and their options.
+    files = dict.fromkeys(settings.root / TargetId.parse(given.target).path for given in inputs)
+    with Pool(settings, Selection(tuple(map(str, files)))) as pool:
+        yield Replayer(pool, settings)

@@ -1,27 +1,32 @@
-"""What becomes of a failure: it is saved, confirmed, shrunk, and told apart from known ones."""
+"""What becomes of one target's failures: each is judged, saved, shrunk, and told from the rest."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from fuzzbridge.choices import tape
-from fuzzbridge.choices.tape import Choice
-from fuzzbridge.findings.finding import Call, Failure, Finding
+from fuzzbridge.choices.current_input import Input
+from fuzzbridge.findings.finding import Failure, Finding
 from fuzzbridge.findings.results import FindingResult, FirstSeen, TargetResult
+from fuzzbridge.replay.jobs import Tries
 from fuzzbridge.search.plan import Found
 from fuzzbridge.store.corpus import TargetStore
+from fuzzbridge.triage import saved
 from fuzzbridge.triage.finding_set import FindingSet, stamped
-from fuzzbridge.triage.verdicts import OUTSIDE_SIGNALS, Examined, Examiner, hash_seed, is_fatal
+from fuzzbridge.triage.shrinking import Shrinker
+from fuzzbridge.triage.verdicts import Case, Judge, Verdict
 from fuzzbridge.workers.pool import Routine
+from fuzzbridge.workers.process import Worker
 
-_TRIES_OF_FLAKY = 3
+CONFIRMING = Tries(fewest=3, most=1000, seconds=1.0, once_failed=20)
 _SHORTEST_SHRINK, _LONGEST_SHRINK = 3.0, 60.0
+# Each step costs a process where a failure kills one, or needs a clean one.
+_PROCESSES_A_SHRINK = 40
 
 
 @dataclass
 class Triage:
-    examiner: Examiner
-    ledger: FindingSet
+    findings: FindingSet
     store: TargetStore
     result: TargetResult
     announce: Callable[[FindingResult], None]
@@ -29,174 +34,134 @@ class Triage:
     shrinks: bool
     share_of_time: float
     """How much of the time that is left one shrink may take."""
-    crowded: bool
-    """Whether other workers run beside this one."""
 
-    def recheck(self, entry: FindingResult) -> Routine[Examined | None]:
-        """Give a saved finding its status for this run."""
+    def recheck(
+        self, judge: Judge, entry: FindingResult, worker: Worker | None, passed_before: bool
+    ) -> Routine[Verdict]:
+        """Give a saved finding its status. `worker` has replayed only other findings, if any."""
         finding = entry.finding
-        if finding.known and finding.failure.kind == "timeout":
-            return None
         self.result.activity = "replaying"
-        examiner = self.examiner.suiting(finding)
-        for _ in range(_TRIES_OF_FLAKY if finding.confirmed is False else 1):
-            examined = yield from examiner.check_saved(finding)
-            self.result.executions += examined.outcome in ("fails", "passes", "stale")
-            self.result.seconds += examined.seconds
-            if examined.outcome != "passes":
-                break
-        seen = FirstSeen(self.result.seconds, self.result.executions)
-        if failure := examined.repeat_of(finding.failure):
-            entry.first_seen = seen
-            current = examined.applied_to(finding, failure)
+        now = None
+        if (
+            worker
+            and saved.can_share_a_process(finding)
+            and worker.setup.hash_seed == finding.hash_seed
+        ):
+            now = yield from saved.recheck(judge, finding, worker)
+        # Only what is as it was last time can be believed of a shared process.
+        if now is None or not (now.status == "fixed" if passed_before else now.failure):
+            now = yield from saved.recheck(judge, finding)
+        verdict = now.verdict
+        self.result.executions += verdict.has_run
+        self.result.seconds += verdict.seconds
+        entry.status = "known" if finding.known and now.status != "fixed" else now.status
+        entry.remark = now.remark
+        if now.failure is not None:
+            entry.first_seen = self.now()
+            current = verdict.applied_to(finding, now.failure)
             # The file changes only when it must, since it is likely to be under version control.
-            if (
-                examined.outcome == "stale"
-                or not finding.confirmed
-                or tape.encode(examined.choices) != tape.encode(finding.choices)
-            ):
-                self.ledger.update(entry, current)
+            is_moved = verdict.inputs[-1].key != Case.of(finding).inputs[-1].key
+            if verdict.outcome == "stale" or is_moved or not finding.confirmed:
+                self.findings.update(entry, current)
             entry.finding = current
-            self.ledger.aliases[finding.failure.identity] = failure.identity
-            if not finding.shrunk and not finding.known:
-                yield from self._shrink(entry, examiner)
-        else:
-            yield from self._retire(entry, examined)
-        self.ledger.publish()
-        return examined
+            if finding.failure.is_fatal:
+                self.findings.aliases[finding.failure.identity] = now.failure.identity
+            self._note_aliases(verdict)
+            if finding.hash_seed != judge.pool.setup.hash_seed:
+                entry.remark = f"It was replayed under its own PYTHONHASHSEED={finding.hash_seed}."
+        self.findings.publish()
+        return verdict
 
-    def _retire(self, entry: FindingResult, examined: Examined) -> Routine[None]:
-        """For a saved finding that did not show. In doubt, it still counts as failing."""
-        finding = entry.finding
-        was_run = examined.outcome in ("passes", "fails", "stale")
-        if was_run and finding.hash_seed != hash_seed():
-            status = yield from self.examiner.replay_apart(self.ledger.path_of(entry))
-            if status == 1 and examined.outcome != "stale":
-                entry.remark = f"It fails under PYTHONHASHSEED={finding.hash_seed}."
-                return
-            if status == 0:
-                examined = replace(examined, outcome="passes")
-            was_run = status in (0, 1)
-        if not was_run:
-            entry.remark = "It could not be replayed in this run."
-        elif examined.outcome == "stale":
-            entry.status = "known" if finding.known else "stale"
-        elif not (finding.known and finding.confirmed is False):
-            entry.status = "fixed"
-            if examined.failures:
-                entry.remark = f"It fails in another way now: {examined.failures[0].type}."
+    def confirm(self, judge: Judge, found: Found) -> Routine[Verdict]:
+        """Nothing is saved as a finding yet, but a kill meanwhile must not lose the input."""
+        failure, inputs = found.failure, [Input(self.result.id, found.choices)]
+        self.store.add_pending(tape.encode(found.choices))
+        self.result.activity = "confirming"
+        limits = replace(judge.limits, warms_up=failure.kind != "timeout")
+        case = Case(inputs, is_fatal=failure.is_fatal)
+        return (yield from judge.verdict(case, CONFIRMING, limits=limits))
 
-    def take_up(self, examined: Examined) -> Routine[None]:
-        """Store each failure that a check showed, unless it is stored already."""
-        seen = FirstSeen(self.result.seconds, self.result.executions)
-        for entry in self._save_confirmed(examined, seen):
-            yield from self._shrink(entry, self.examiner)
+    def take_up(
+        self, judge: Judge, verdict: Verdict, seen: FirstSeen, case: Case | None = None
+    ) -> Routine[None]:
+        """Save and shrink each failure that a verdict shows, unless it is saved already."""
+        self._note_aliases(verdict)
+        entries = []
+        for failure in verdict.failures:
+            if not self.findings.live(failure.identity):
+                finding = verdict.applied_to(self._finding(judge, failure, case), failure)
+                entries.append(self._add(replace(finding, rate=verdict.rate), seen))
+        for entry in entries:
+            yield from self.shrink(judge, entry, verdict)
 
-    def _save_confirmed(self, examined: Examined, first_seen: FirstSeen) -> list[FindingResult]:
-        found = (Found(f, examined.choices, examined.call, 0, 0) for f in examined.failures)
-        return [entry for each in found if (entry := self.save(each, first_seen, confirmed=True))]
+    def save_unconfirmed(
+        self, judge: Judge, found: Found, seen: FirstSeen, remark: str, tries: int = 0
+    ) -> None:
+        """With `tries`, it passed so often in a clean process. Otherwise none could tell."""
+        if not self.findings.live(found.failure.identity):
+            finding = replace(
+                self._finding(judge, found.failure), choices=found.choices, call=found.call
+            )
+            if tries:
+                finding = replace(finding, confirmed=False, rate=(1, tries + 1))
+            self._add(judge.pool.redactor.finding(finding), seen).remark = remark
+            self.findings.publish()
 
-    def save(
-        self, found: Found, first_seen: FirstSeen, confirmed: bool | None = None
-    ) -> FindingResult | None:
-        """Store a new bug at once. Returns None for one that is already stored."""
-        if self.ledger.live(found.failure.identity):
-            return None
-        finding = self._finding(found.failure, found.choices, found.call)
-        entry = self.ledger.add(replace(finding, confirmed=confirmed), first_seen)
+    def consider_variant(self, judge: Judge, found: Found, seen: FirstSeen) -> Routine[None]:
+        """A second value for a stored bug is kept only if it shrinks to a shape of its own."""
+        finding = replace(
+            self._finding(judge, found.failure), choices=found.choices, call=found.call
+        )
+        stored = self.findings.live(found.failure.identity)
+        if all(entry.finding.shrunk for entry in stored) and self.findings.is_new_variant(finding):
+            verdict = yield from judge.verdict(Case.of(finding))
+            if failure := verdict.showing(finding.failure.identity):
+                finding = verdict.applied_to(finding, failure)
+                shrinker = Shrinker(judge, show=self._show)
+                finding = yield from shrinker.shrink(
+                    finding, verdict, self._seconds(judge, finding)
+                )
+                if finding.shrunk and self.findings.is_new_variant(finding):
+                    self._add(finding, seen)
+
+    def shrink(self, judge: Judge, entry: FindingResult, verdict: Verdict) -> Routine[None]:
+        if self.shrinks and not (entry.finding.shrunk or entry.finding.known):
+            self._show(f"shrinking: {len(entry.finding.choices)} choices")
+            shrinker = Shrinker(
+                judge, lambda finding: self.findings.update(entry, finding), self._show
+            )
+            yield from shrinker.shrink(entry.finding, verdict, self._seconds(judge, entry.finding))
+
+    def now(self) -> FirstSeen:
+        return FirstSeen(self.result.seconds, self.result.executions)
+
+    def _note_aliases(self, verdict: Verdict) -> None:
+        """The test's decorators may turn what an input raises into another failure, or a pass."""
+        for identity in verdict.raised:
+            if not verdict.failures:
+                self.findings.dismissed.add(identity)
+            elif not verdict.showing(identity):
+                self.findings.aliases[identity] = verdict.failures[0].identity
+
+    def _add(self, finding: Finding, seen: FirstSeen) -> FindingResult:
+        entry = self.findings.add(finding, seen)
         self.announce(entry)
         return entry
 
-    def follow_up(self, entry: FindingResult) -> Routine[None]:
-        self.result.activity = "confirming"
-        finding = entry.finding
-        for _ in range(_TRIES_OF_FLAKY):
-            examined = yield from self.examiner.check(finding.choices, alone=True)
-            if examined.outcome != "passes":
-                break
-        failure = examined.showing(finding.failure.identity)
-        if failure is None and examined.failures and is_fatal(finding.failure):
-            # A stack that was read from a dying process is the less reliable of the two.
-            failure = examined.failures[0]
-            self.ledger.aliases[finding.failure.identity] = failure.identity
-        if failure is not None:
-            self.ledger.update(entry, examined.applied_to(finding, failure))
-            yield from self._shrink(entry, self.examiner)
-        elif examined.outcome in ("passes", "fails"):
-            call = examined.call if finding.call == Call() else finding.call
-            if self.crowded:
-                entry.remark = (
-                    "It failed while other workers ran, and passed with them paused. "
-                    "If the test shares a database or a port, set serial = true for it."
-                )
-            self.ledger.update(entry, replace(finding, confirmed=False, call=call))
-        yield from self.take_up(examined)
+    def _seconds(self, judge: Judge, finding: Finding) -> float:
+        start = judge.pool.start_seconds
+        left = judge.deadline - time.monotonic()
+        wanted = max(left * self.share_of_time, _SHORTEST_SHRINK)
+        if not saved.can_share_a_process(finding):
+            wanted = max(wanted, min(_PROCESSES_A_SHRINK * start, left / 2))
+        # The last check must still fit in.
+        last_check = 1 + 2 * start + (finding.timeout or 0) * (finding.failure.kind == "timeout")
+        return min(wanted, _LONGEST_SHRINK, left - last_check)
 
-    def consider_variant(self, found: Found, first_seen: FirstSeen) -> Routine[None]:
-        """A second value for a stored bug is kept only if it shrinks to a shape of its own."""
-        finding = self._finding(found.failure, found.choices, found.call)
-        stored = self.ledger.live(found.failure.identity)
-        if not all(entry.finding.shrunk for entry in stored) or not self.ledger.is_new_variant(
-            finding
-        ):
-            return
-        examined = yield from self.examiner.check(finding.choices)
-        if failure := examined.showing(finding.failure.identity):
-            finding = yield from self.examiner.shrink(
-                examined.applied_to(finding, failure), self._seconds(), lambda _: None, self._show
-            )
-            if finding.shrunk and self.ledger.is_new_variant(finding):
-                self.announce(self.ledger.add(finding, first_seen))
+    def _show(self, activity: str) -> None:
+        self.result.activity = activity
 
-    def consider_death(
-        self, failure: Failure, choices: list[Choice], first_seen: FirstSeen
-    ) -> Routine[None]:
-        saved = tape.encode(choices)
-        self.ledger.fatal.add(saved)
-        if self.ledger.live(failure.identity):
-            return
-        if failure.kind == "crash" and failure.type not in OUTSIDE_SIGNALS:
-            if entry := self.save(Found(failure, choices, Call(), 0, 0), first_seen):
-                yield from self.follow_up(entry)
-            return
-        # Not yet a finding, but not to be lost either.
-        self.store.add_pending(saved)
-        self.result.activity = "confirming"
-        examined = yield from self.examiner.check(choices, alone=True)
-        if examined.outcome not in ("passes", "fails"):
-            if examined.outcome == "cut" and failure.kind != "crash":
-                self.save(Found(failure, choices, examined.call, 0, 0), first_seen)
-                self.store.remove_pending(saved)
-            return
-        if repeat := examined.repeat_of(failure):
-            self.ledger.aliases[failure.identity] = repeat.identity
-        entries = self._save_confirmed(examined, first_seen)
-        self.store.remove_pending(saved)
-        for entry in entries:
-            yield from self._shrink(entry, self.examiner)
-        if examined.failures:
-            return
-        if failure.kind == "crash":
-            self.ledger.fatal.discard(saved)
-        remark = f"A worker was restarted: {failure.message}, which did not repeat alone."
-        if remark not in self.result.remarks:
-            self.result.remarks.append(remark)
-
-    def _shrink(self, entry: FindingResult, examiner: Examiner) -> Routine[None]:
-        if self.shrinks:
-            self._show(len(entry.finding.choices))
-            yield from examiner.shrink(
-                entry.finding, self._seconds(), lambda f: self.ledger.update(entry, f), self._show
-            )
-
-    def _seconds(self) -> float:
-        left = self.examiner.deadline - time.monotonic()
-        return min(max(left * self.share_of_time, _SHORTEST_SHRINK), _LONGEST_SHRINK, left - 1)
-
-    def _show(self, choices: int) -> None:
-        self.result.activity = f"shrinking: {choices} choices"
-
-    def _finding(self, failure: Failure, choices: list[Choice], call: Call) -> Finding:
-        return stamped(
-            Finding(self.result.id, failure, choices, call), self.seed, self.examiner.watch
-        )
+    def _finding(self, judge: Judge, failure: Failure, case: Case | None = None) -> Finding:
+        finding = Finding(self.result.id, failure, [], explicit=bool(case and case.explicit))
+        hash_seed = (case and case.hash_seed) or judge.pool.setup.hash_seed
+        return stamped(finding, self.seed, hash_seed, judge.limits)

@@ -1,217 +1,310 @@
-"""Checks and shrinks one finding, in fresh processes without instrumentation."""
+"""Verdicts: what a process that has never searched makes of some inputs."""
 
-import os
+import itertools
+import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.current_input import Input
+from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.findings.finding import Call, Failure, Finding
-from fuzzbridge.findings.values.comparison import continues
-from fuzzbridge.targets.target import Target
-from fuzzbridge.workers.jobs import (
-    Check,
-    Checked,
-    Gain,
-    Job,
-    Mending,
-    Reencode,
-    ReplayApart,
-    Shrink,
-    ShrinkFatal,
-)
-from fuzzbridge.workers.pool import Request, Routine, Skipped
-from fuzzbridge.workers.process import Watch
+from fuzzbridge.findings.finding import Call, Earlier, Failure, Finding
+from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.replay.jobs import Job, Replay, Replayed, Tries, Values
+from fuzzbridge.workers.jobs import JobResult
+from fuzzbridge.workers.monitor import Limits
+from fuzzbridge.workers.pool import LONGEST_SET_UP, Pool, Request, Routine, ask
+from fuzzbridge.workers.process import Worker
 
-# These come from outside as often as from the subject, so only a repeat makes them a finding.
+Result = TypeVar("Result")
+
+# These come from outside as often as from the test, so only a repeat makes them a finding.
 OUTSIDE_SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
-_HANG_CANDIDATE_SECONDS = 0.15
-_SHRINK_GRACE = 1.0
-# A shrink that ends sooner than this writes its file once.
-_QUICK_SHRINK_SECONDS = 0.25
+ONCE = Tries()
+
+
+@dataclass(frozen=True)
+class Case:
+    """What to run: the last input decides."""
+
+    inputs: Sequence[Input]
+    explicit: bool = False
+    """Whether the test's `@example`s run in the place of the one input."""
+    late: bool = False
+    """Whether the session must end before the verdict is in."""
+    is_fatal: bool = False
+    hash_seed: str | None = None
+
+    @classmethod
+    def of(cls, finding: Finding) -> "Case":
+        earlier = [Input(e.target, e.choices) for e in finding.history for _ in range(e.times)]
+        failure = finding.failure
+        return cls(
+            [*earlier, Input(finding.target, finding.choices)],
+            finding.explicit,
+            failure.late,
+            failure.is_fatal,
+            finding.hash_seed,
+        )
+
+    @property
+    def files(self) -> list[str]:
+        return [TargetId.parse(target).path for target in {each.target: 0 for each in self.inputs}]
 
 
 @dataclass
-class Examined:
-    outcome: Literal["fails", "passes", "stale", "cut", "skipped", "broken"]
-    choices: list[Choice]
-    call: Call
-    failures: list[Failure]
+class Verdict:
+    outcome: Literal["fails", "passes", "rejected", "skipped", "stale", "cut", "broken"]
+    inputs: list[Input]
+    """As they were used, up to the one that decides."""
+    failures: list[Failure] = field(default_factory=list)
+    calls: dict[int, Call] = field(default_factory=dict)
+    raised: list[str] = field(default_factory=list)
+    """The identities of what that input raised, before the test's decorators saw it."""
+    spoilers: list[int] = field(default_factory=list)
+    """Which of the inputs before it failed."""
+    tries: list[bool] = field(default_factory=list)
     seconds: float = 0.0
     reason: str = ""
-    """Why it was skipped, is broken, or passes without being a valid input."""
-    is_described: bool = True
-    """False if it died while its choices were being mended, which records no values."""
+    record: Record | None = None
+    needs_watching: bool = False
+    """Whether its process died before the values were recorded."""
+
+    @property
+    def choices(self) -> list[Choice]:
+        return self.inputs[-1].choices
+
+    @property
+    def call(self) -> Call:
+        return self.calls.get(len(self.inputs) - 1, Call())
+
+    @property
+    def has_run(self) -> bool:
+        return self.outcome not in ("cut", "broken")
+
+    @property
+    def rate(self) -> tuple[int, int] | None:
+        failures = self.tries.count(True)
+        return (failures, len(self.tries)) if 0 < failures < len(self.tries) else None
 
     def showing(self, identity: str) -> Failure | None:
         return next((f for f in self.failures if f.identity == identity), None)
 
     def repeat_of(self, failure: Failure) -> Failure | None:
-        """The stack of a stuck process is not exact, so the same verdict is enough there."""
-        alike = (f for f in self.failures if f.kind == failure.kind in ("timeout", "memory"))
+        """The stack of a stuck or dying process is not exact, so less must agree there."""
+        if failure.identity in self.raised and self.failures:
+            return self.showing(failure.identity) or self.failures[0]
+        alike = (f for f in self.failures if f.kind == failure.kind != "exception")
         return self.showing(failure.identity) or next(alike, None)
 
     def applied_to(self, finding: Finding, failure: Failure) -> Finding:
+        """The finding, as this verdict shows it."""
         return replace(
             finding,
+            target=self.inputs[-1].target,
             failure=failure,
             choices=self.choices,
             call=self.call,
+            history=list(self._history()),
             confirmed=True,
-            hash_seed=hash_seed(),
+        )
+
+    def _history(self) -> Iterable[Earlier]:
+        keys = [each.key for each in self.inputs]
+        calls = {keys[at][1]: call for at, call in self.calls.items() if at < len(keys)}
+        for (target, saved), repeats in itertools.groupby(keys[:-1]):
+            yield Earlier(target, tape.decode(saved), calls.get(saved, Call()), len(list(repeats)))
+
+
+class Judge:
+    """Holds one replay process at a time. Call `rest` when there is no more to ask."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        limits: Limits,
+        deadline: float = math.inf,
+        make_room: Callable[[], Routine[None]] | None = None,
+        *,
+        serial: bool = False,
+    ) -> None:
+        """`make_room` retires the caller's own worker."""
+        self.pool, self.limits, self.deadline = pool, limits, deadline
+        self._make_room, self._serial = make_room, serial
+        self._worker: Worker | None = None
+        self._whole = False
+
+    def rest(self) -> None:
+        if self._worker is not None:
+            self.pool.dismiss(self._worker)
+            self._worker = None
+
+    def leave(self) -> Routine[None]:
+        """As `rest`, before a worker that needs the same port or database starts."""
+        self.rest()
+        if self._serial:
+            yield from self.pool.settle()
+
+    def expect(self, case: Case) -> None:
+        """Start now the process that the next verdict on this case will need."""
+        if not self._serial:
+            self.pool.keep_spare(None if self._whole else case.files, case.hash_seed)
+
+    def clean(self, case: Case) -> Routine[Worker]:
+        """A process that has run nothing."""
+        self.rest()
+        if self._serial:
+            if self._make_room is not None:
+                yield from self._make_room()
+            yield from self.pool.settle()
+        self._worker = self.pool.start(None if self._whole else case.files, case.hash_seed)
+        return self._worker
+
+    def used(self, case: Case) -> Routine[Worker]:
+        """The last process if it will do, although it has run inputs."""
+        if (worker := self._worker) is not None and worker.is_alive:
+            files, seed = worker.setup.files, case.hash_seed or self.pool.setup.hash_seed
+            if worker.setup.hash_seed == seed and set(case.files) <= set(files or case.files):
+                return worker
+        return (yield from self.clean(case))
+
+    def verdict(
+        self,
+        case: Case,
+        tries: Tries = ONCE,
+        *,
+        until: Iterable[str] = (),
+        limits: Limits | None = None,
+        alone: bool = True,
+    ) -> Routine[Verdict]:
+        def attempt(mode: Any, tries: Tries) -> Routine[Verdict]:
+            worker = yield from self.clean(case)
+            replay = Replay("", (), mode, frozenset(until), tries)
+            return (yield from self.replay(worker, case, replay, limits, alone=alone))
+
+        mode = "watched" if case.is_fatal else "plain"
+        verdict = yield from attempt(mode, tries)
+        if verdict.outcome == "broken" and self._try_otherwise():
+            verdict = yield from attempt(mode, tries)
+        if any(failure.type in OUTSIDE_SIGNALS for failure in verdict.failures):
+            verdict = yield from attempt(mode, tries)
+        if verdict.needs_watching:
+            case = replace(case, inputs=verdict.inputs)
+            again = yield from attempt("watched", ONCE if verdict.raised else tries)
+            if verdict.raised or any(map(again.repeat_of, verdict.failures)):
+                return again
+        return verdict
+
+    def _try_otherwise(self) -> bool:
+        """The caller's worker may hold a port, or the test may need another file's imports."""
+        if self._make_room is None or self._whole:
+            return False
+        self._serial = self._whole = True
+        return True
+
+    def ask(
+        self,
+        worker: Worker,
+        job: Job[Result],
+        limits: Limits | None = None,
+        on_event: Callable[[Any], None] = lambda event: None,
+        *,
+        deadline: float = math.inf,
+        alone: bool = False,
+    ) -> Routine[JobResult[Result]]:
+        limits = limits or replace(self.limits, warms_up=True)
+        deadline = min(deadline, self.deadline)
+        if deadline == math.inf:
+            deadline = time.monotonic() + LONGEST_SET_UP + 100 * limits.timeout
+        return ask(Request(worker, job, limits, on_event, deadline, alone))
+
+    def replay(
+        self,
+        worker: Worker,
+        case: Case,
+        how: Replay,
+        limits: Limits | None = None,
+        *,
+        deadline: float = math.inf,
+        alone: bool = False,
+    ) -> Routine[Verdict]:
+        """`how` gives all of the job but its target and inputs."""
+        redactor, verdict = self.pool.redactor, Verdict("passes", [])
+        if missing := [name for each in case.inputs for name in redactor.missing(each.choices)]:
+            return Verdict("broken", list(case.inputs), reason=f"it needs ${missing[0]} to be set")
+        groups = [(t, list(g)) for t, g in itertools.groupby(case.inputs, lambda each: each.target)]
+        for number, (target, group) in enumerate(groups, 1):
+            inputs = [] if case.explicit else [redactor.revealed(each.choices) for each in group]
+            tries = how.tries if number == len(groups) else ONCE
+            job, events = replace(how, target=target, inputs=inputs, tries=tries), list[Any]()
+            result = yield from self.ask(
+                worker, job, limits, events.append, deadline=deadline, alone=alone
+            )
+            if case.late and verdict.inputs and result.late:
+                verdict.outcome, verdict.failures = "fails", result.late
+                break
+            verdict = _extended(verdict, job, result, events)
+            if not (verdict.has_run and worker.is_alive) or _shows_any(verdict, how.until):
+                break
+        else:
+            if case.late:
+                late = (yield from self.pool.retire(worker, limits or self.limits)).late
+                verdict.failures += late
+                verdict.outcome = "fails" if late else verdict.outcome
+        return replace(
+            verdict,
+            inputs=[Input(each.target, redactor.value(each.choices)) for each in verdict.inputs],
+            failures=list(map(redactor.failure, verdict.failures)),
+            calls={at: redactor.call(call) for at, call in verdict.calls.items()},
+            reason=redactor.text(verdict.reason),
         )
 
 
-def hash_seed() -> str:
-    return os.environ.get("PYTHONHASHSEED", "0")
+def _shows_any(verdict: Verdict, identities: frozenset[str]) -> bool:
+    return not identities.isdisjoint([*verdict.raised, *(f.identity for f in verdict.failures)])
 
 
-def is_fatal(failure: Failure) -> bool:
-    """Whether it takes its process with it."""
-    return failure.kind != "exception" and failure.type != "MemoryError"
-
-
-@dataclass
-class Examiner:
-    target: Target
-    watch: Watch
-    deadline: float
-    """On the monotonic clock."""
-    usual_seconds: float = 0.0
-    """How long the last check took."""
-
-    def suiting(self, finding: Finding) -> "Examiner":
-        """One with the limits that the finding needs."""
-        timeout, memory = finding.limits(self.watch.timeout, self.watch.memory)
-        return replace(self, watch=replace(self.watch, timeout=timeout, memory=memory))
-
-    def check(self, choices: list[Choice], *, alone: bool = False) -> Routine[Examined]:
-        examined = yield from self._check_once(choices, alone)
-        if any(failure.type in OUTSIDE_SIGNALS for failure in examined.failures):
-            examined = yield from self._check_once(choices, alone)
-        if not examined.is_described:
-            again = yield from self._check_once(examined.choices, alone)
-            return again if any(map(again.repeat_of, examined.failures)) else examined
-        return examined
-
-    def _check_once(self, choices: list[Choice], alone: bool) -> Routine[Examined]:
-        call, is_described = Call(), True
-
-        def on_event(event: Any) -> None:
-            nonlocal call, is_described
-            if isinstance(event, Call):
-                call, is_described = event, True
-            elif isinstance(event, Mending):
-                is_described = False
-
-        job, started = Check(self.watch.root, choices), time.monotonic()
-        ending = yield Request(self.target, job, self.watch, on_event, self.deadline, alone)
-        if isinstance(checked := ending.value, Checked):
-            self.usual_seconds = checked.seconds
-            return Examined(
-                "fails" if checked.failures else "passes",
-                checked.choices,
-                checked.call,
-                checked.failures,
-                checked.seconds,
-                "a filter or assume() rejects it" * checked.rejected,
-            )
-        if isinstance(checked, Skipped):
-            return Examined("skipped", choices, call, [], reason=checked.reason)
-        if ending.death is not None and ending.running is not None:
-            seconds = time.monotonic() - started
-            used, failures = ending.running.choices, [ending.death]
-            return Examined("fails", used, call, failures, seconds, is_described=is_described)
-        if ending.stopped:
-            return Examined("cut", choices, call, [])
-        reason = ending.death.message if ending.death else str(ending.error)
-        return Examined("broken", choices, call, [], reason=reason)
-
-    def check_saved(self, finding: Finding) -> Routine[Examined]:
-        """As `check`, but the saved values count for more than the saved choices."""
-        saved = finding.call
-
-        def has_other_values(examined: Examined) -> bool:
-            is_same = continues(saved, examined.call, cut_short=bool(examined.failures))
-            return examined.outcome in ("passes", "fails") and not is_same
-
-        examined = yield from self.check(finding.choices)
-        # A crash is saved before its values are known.
-        if saved == Call() or not has_other_values(examined):
-            return examined
-        ending = yield Request(self.target, Reencode(saved), self.watch, deadline=self.deadline)
-        if ending.stopped:
-            return replace(examined, outcome="cut", failures=[])
-        choices = ending.running.choices if ending.running else ending.value
-        if isinstance(choices, list):
-            again = yield from self.check(choices)
-            if not has_other_values(again):
-                return again
-        return replace(examined, outcome="stale")
-
-    def replay_apart(self, file: Path) -> Routine[int | None]:
-        """The exit status of `fuzzbridge replay FILE`, if it came to an end."""
-        job = ReplayApart(self.watch.root, file)
-        ending = yield Request(self.target, job, self.watch, deadline=self.deadline)
-        return ending.value if isinstance(ending.value, int) else None
-
-    def shrink(
-        self,
-        finding: Finding,
-        seconds: float,
-        save: Callable[[Finding], None],
-        show: Callable[[int], None],
-    ) -> Routine[Finding]:
-        """`save` is given each confirmed gain, and `show` each count of choices on the way."""
-        started, identity = time.monotonic(), finding.failure.identity
-        end = min(started + seconds, self.deadline)
-        best = saved = finding
-        latest = finding.choices
-        fatal: set[bytes] = set()
-        patience = self._first_patience(finding.failure)
-
-        def on_event(event: Any) -> None:
-            nonlocal latest, best, saved
-            if isinstance(event, Gain):
-                latest = event.choices
-                show(len(latest))
-                if event.call is not None:
-                    best = replace(finding, choices=latest, call=event.call)
-                    if time.monotonic() - started > _QUICK_SHRINK_SECONDS:
-                        save(saved := best)
-
-        finished = False
-        while (left := end - time.monotonic()) > 0:
-            candidates = replace(self.watch, timeout=min(patience, self.watch.timeout))
-            job: Job = Shrink(self.watch.root, latest, identity, left, fatal)
-            if is_fatal(finding.failure):
-                job = ShrinkFatal(latest, identity, left, candidates)
-            ending = yield Request(self.target, job, candidates, on_event, end + _SHRINK_GRACE)
-            if ending.death and ending.running and time.monotonic() < end:
-                fatal.add(tape.encode(ending.running.choices))
-                continue
-            finished = ending.value is True
-            if tape.encode(latest) == tape.encode(finding.choices):
-                break
-            examined = yield from self.check(latest)
-            if failure := examined.showing(identity):
-                best = examined.applied_to(finding, failure)
-            elif examined.outcome == "cut":
-                finished = False
-            elif finding.failure.kind == "timeout" and patience < self.watch.timeout:
-                # It was only slow.
-                latest, patience, finished = best.choices, patience * 8, False
-                continue
-            break
-        if (best := replace(best, shrunk=finished)) != saved:
-            save(best)
-        return best
-
-    def _first_patience(self, failure: Failure) -> float:
-        """The timeout of a candidate. To wait for the real one each time would take too long."""
-        if failure.kind == "timeout":
-            return _HANG_CANDIDATE_SECONDS
-        return 2.0 if is_fatal(failure) else 0.25 + 20 * self.usual_seconds
+def _extended(
+    before: Verdict, job: Replay, result: JobResult[Replayed], events: list[Any]
+) -> Verdict:
+    """The verdict on the inputs so far, and on this job's."""
+    offset, used = len(before.inputs), list(job.inputs) or [[]]
+    values = [event for event in events if isinstance(event, Values)]
+    verdict = Verdict("passes", [], spoilers=before.spoilers + [offset - 1] * bool(before.raised))
+    verdict.calls = before.calls | {offset + v.at: v.call for v in values if v.call is not None}
+    verdict.record = next((event for event in events[::-1] if isinstance(event, Record)), None)
+    if (replayed := result.value) is not None:
+        used, verdict.failures, verdict.raised = replayed.inputs, replayed.failures, replayed.raised
+        verdict.spoilers += [offset + at for at in replayed.spoilers]
+        verdict.tries, verdict.seconds = replayed.outcomes, replayed.seconds
+        if replayed.failures:
+            verdict.outcome = "fails"
+        elif replayed.skip:
+            verdict.outcome, verdict.reason = "skipped", replayed.skip
+        elif replayed.rejected:
+            verdict.outcome, verdict.reason = "rejected", "a filter or assume() rejects it"
+    elif result.death is not None and result.running is not None:
+        at, last = result.running.executions, len(used) - 1
+        earlier = used[: min(at, last)]
+        if job.mode == "decoded" and earlier:
+            logged = result.history.inputs()[:-1]
+            earlier = [each.choices for each in logged[-len(earlier) :]] if logged else earlier
+        used = [*earlier, result.running.choices]
+        verdict.outcome, verdict.failures, verdict.seconds = "fails", [result.death], result.stuck
+        verdict.tries = [False] * max(at - last, 0) + [True]
+        if any(each.has_failed for each in values):
+            # The death is the wreckage of that failure.
+            verdict.raised = [""]
+        is_watched = job.mode == "watched" and (not values or values[-1].call is not None)
+        verdict.needs_watching = bool(job.inputs) and (bool(verdict.raised) or not is_watched)
+    elif result.late:
+        verdict.outcome, verdict.failures = "fails", result.late
+    elif result.skip:
+        verdict.outcome, verdict.reason = "skipped", result.skip
+    else:
+        verdict.outcome, verdict.reason = "cut" if result.stopped else "broken", result.trouble
+    verdict.inputs = [*before.inputs, *(Input(job.target, choices) for choices in used)]
+    return verdict

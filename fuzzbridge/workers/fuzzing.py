@@ -1,40 +1,78 @@
-"""An engine's whole interface: run this target for a slice, from this corpus."""
+"""In a worker: one time slice of a search, under either engine."""
 
 import contextlib
-import os
-from collections.abc import Callable
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+import pytest
 
 from fuzzbridge.bridge.executor import Executor
-from fuzzbridge.errors import UsageError
 from fuzzbridge.libfuzzer import driver
 from fuzzbridge.search.fuzzer import Fuzzer
-from fuzzbridge.search.plan import Link, Plan, SliceOver
+from fuzzbridge.search.plan import Plan, SliceOver
+from fuzzbridge.targets.protocol import forget_captured_output
+from fuzzbridge.workers.link import Link
 
 
-def engine_name(*, blind: bool) -> str:
-    if blind:
-        return "blind"
-    wanted = os.environ.get("FUZZBRIDGE_ENGINE", "")
-    if wanted not in ("", "portable"):
-        raise UsageError(f"FUZZBRIDGE_ENGINE is {wanted!r}, but may only be 'portable'")
-    return wanted or ("libFuzzer" if driver.is_available() else "portable")
+class Strays:
+    """Exceptions in threads and finalizers. pytest judges them only as a test ends."""
+
+    def __init__(self) -> None:
+        self._seen: set[Hashable] = set()
+
+    @contextlib.contextmanager
+    def noticed(self, target: object, on_new: Callable[[], None]) -> Iterator[None]:
+        """pytest would keep them all, so it hears of each kind once."""
+
+        def noticing(hook: Callable[[Any], object]) -> Callable[[Any], None]:
+            def notice(stray: Any) -> None:
+                lines = [
+                    (f.f_code.co_filename, n) for f, n in traceback.walk_tb(stray.exc_traceback)
+                ]
+                if (key := (target, stray.exc_type, *lines[-3:])) not in self._seen:
+                    self._seen.add(key)
+                    hook(stray)
+                    on_new()
+
+            return notice
+
+        with pytest.MonkeyPatch.context() as patches:
+            for owner, name in ((threading, "excepthook"), (sys, "unraisablehook")):
+                # A hook of the test's own must hear of every one.
+                hook = getattr(owner, name)
+                if getattr(hook, "func", hook).__module__ in (
+                    "_pytest.threadexception",
+                    "_pytest.unraisableexception",
+                ):
+                    patches.setattr(owner, name, noticing(hook))
+            yield
 
 
-def run_slice(executor: Executor, plan: Plan, link: Link, housekeeping: Callable[[], None]) -> None:
-    """`housekeeping` is called a few times a second."""
+def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
+    """Returns why the test skipped every input, if it did."""
     fuzzer = Fuzzer(executor, plan, link)
+    runner = fuzzer.runner
 
     def before_report() -> None:
         fuzzer.summarize()
-        housekeeping()
+        forget_captured_output()
 
-    fuzzer.runner.before_report = before_report
-    with executor.active(), contextlib.suppress(SliceOver):
-        if engine_name(blind=plan.blind) == "libFuzzer":
+    runner.before_report = before_report
+    with (
+        executor.active(),
+        runner.instrumenter,
+        strays.noticed(link.current.target, runner.finish_soon),
+        contextlib.suppress(SliceOver),
+    ):
+        if plan.engine == "libFuzzer":
             driver.run(fuzzer, plan.seed)
-        else:
-            fuzzer.start()
-            while True:
-                fuzzer.step()
+        fuzzer.start()
+        while True:
+            fuzzer.step()
     with contextlib.suppress(SliceOver):
-        fuzzer.runner.flush()
+        runner.flush()
+    is_skipped = plan.opening and executor.skips >= executor.executions > 0
+    return f"it skipped every input: {executor.skip_reason}" if is_skipped else ""

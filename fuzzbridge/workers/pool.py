@@ -1,104 +1,201 @@
-"""Runs routines side by side. A routine yields a request, and is resumed with its `Ending`."""
+"""Starts and retires workers, and runs routines side by side on them.
 
+A routine is a generator that yields a `Request`, and is resumed with its `JobResult`.
+"""
+
+import contextlib
+import itertools
 import math
+import os
+import shutil
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
-from typing import Any, Protocol, TypeAlias, TypeVar
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import dataclass, replace
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
-import psutil
-
-from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.compatibility import can_compile
-from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.errors import InternalError, UsageError
-from fuzzbridge.instrument.functions import index_new_functions
+from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.secrets import Redactor
+from fuzzbridge.replay.jobs import Job
 from fuzzbridge.search.plan import Progress
-from fuzzbridge.targets.target import Target, TargetBroken, TargetSkipped
-from fuzzbridge.workers.jobs import Job
-from fuzzbridge.workers.process import POLL_SECONDS, Ending, Watch, Worker, WorkerLink
-from fuzzbridge.workers.reaper import Reaper
+from fuzzbridge.store.settings import Settings
+from fuzzbridge.targets.collection import Collection, Selection
+from fuzzbridge.workers.connections import spawn
+from fuzzbridge.workers.jobs import Collect, Finish, JobResult, Setup
+from fuzzbridge.workers.monitor import Limits
+from fuzzbridge.workers.process import Process, Worker
 
 Result = TypeVar("Result")
 
+_POLL_SECONDS = 0.02
+_NUMBERS_APART = 1000
 _LONGEST_WAIT_FOR_PAUSE = 1.0
+LONGEST_SET_UP = 600.0
+"""For collecting and for fixtures, where no budget says otherwise."""
 
 
 @dataclass
-class Request:
-    target: Target
-    job: Job
-    watch: Watch
+class Request(Generic[Result]):
+    worker: Worker
+    job: Job[Result]
+    limits: Limits
     on_event: Callable[[Any], list[bytes] | None] = lambda event: None
     """What it returns for a `Progress` is the worker's answer."""
     deadline: float = math.inf
-    """On the monotonic clock. The worker is stopped then."""
+    """On the monotonic clock. The worker is killed then, unless it is tearing down."""
     alone: bool = False
     """Whether the searches pause while this runs."""
 
 
-@dataclass
-class Skipped:
-    """What a job returns when the test's set-up skips it."""
-
-    reason: str
-
-
-@dataclass
-class Remark:
-    """An event for the reader of the report."""
-
-    text: str
-
-
-Routine: TypeAlias = Generator[Request | None, Ending, Result]
+Routine: TypeAlias = Generator[Request[Any] | None, Any, Result]
 """Yielding None waits for a moment."""
 
 
-class Running(Protocol):
-    """A request that is being served, here or on another machine."""
+def ask(request: Request[Result]) -> Routine[JobResult[Result]]:
+    result: JobResult[Result] = yield request
+    return result
 
-    connection: Connection
 
-    def events(self) -> Iterator[Any]: ...
-    def answer(self, shared: list[bytes] | None) -> None: ...
-    def stop(self) -> Ending: ...
+def hash_seed() -> str:
+    """Without a fixed one, no seed repeats a run."""
+    given = os.environ.get("PYTHONHASHSEED", "")
+    return given if given.isdecimal() else "0"
 
 
 @dataclass(eq=False)
-class _Lane:
+class _Task:
     routine: Routine[Any]
-    request: Request | None = None
-    worker: Running | None = None
-    asked: float = 0.0
+    is_awaited: bool = True
+    request: Request[Any] | None = None
+    is_submitted: bool = False
+    ready_since: float | None = None
     held: tuple[list[bytes] | None] | None = None
     """The answer that a paused worker is waiting for."""
 
 
-class Driver:
-    def __init__(self, reaper: Reaper) -> None:
-        self._reaper = reaper
-        self.deadline = math.inf
-        """Overrides every request's own."""
-        self.on_poll: Callable[[], None] = lambda: None
-        self.start: Callable[[Request], Running] = self.start_locally
-        self._lanes: list[_Lane] = []
-        can_compile()
-        index_new_functions()
+class Pool:
+    """Leaving it as a context manager gives each worker's fixtures their tear-down."""
 
-    def start_locally(self, request: Request) -> Running:
-        return Worker(lambda link: _serve(request, link), request.watch, self._reaper.enlist)
+    def __init__(self, settings: Settings, selection: Selection, jobs: int = 1) -> None:
+        for path in selection.paths:
+            if not os.path.exists(file := TargetId.parse(path).path):
+                raise UsageError(f"{file}: no such file or folder")
+        self.setup = Setup(
+            settings.root,
+            settings.corpus,
+            selection,
+            settings.pytest_arguments,
+            Path.cwd(),
+            hash_seed(),
+            jobs,
+            run_id=os.urandom(16).hex(),
+        )
+        self.limits = Limits(settings.timeout, settings.memory)
+        self.redactor = Redactor(settings.root)
+        self.deadline = self.tear_down_deadline = math.inf
+        """These override every request's own."""
+        self.on_poll: Callable[[], None] = lambda: None
+        # Started from one of xdist's workers, ours must not take the databases of the others.
+        outer = os.environ.get("PYTEST_XDIST_WORKER", "").removeprefix("gw")
+        self.first_number = _NUMBERS_APART * (1 + int(outer)) if outer.isdecimal() else 0
+        self.start_seconds = 0.0
+        """What starting a worker takes."""
+        self._processes: list[Process] = []
+        self._retiring: set[Worker] = set()
+        self._spare: Process | None = None
+        self._tasks: list[_Task] = []
+        self._files: set[str] = set()
+
+    def __enter__(self) -> Self:
+        self._scratch = Path(tempfile.mkdtemp(prefix="fuzzbridge-"))
+        main = "fuzzbridge.workers.reaper:main"
+        self._reaper = spawn(main, [], str(self._scratch), stdin=subprocess.PIPE, bufsize=0)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            self.on_poll = lambda: None
+            self._tasks = [task for task in self._tasks if not task.is_awaited]
+            if kind is None or issubclass(kind, UsageError):
+                for process in self._processes:
+                    self.dismiss(process)
+                while self._tasks:
+                    self._step()
+        finally:
+            for process in self._processes:
+                process.kill()
+            self._reaper.kill()
+            self._reaper.communicate()
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def start(self, files: Iterable[str] | None = None, seed: str | None = None) -> Process:
+        """A process that has run nothing, and collects these files or else the whole selection."""
+        setup = self._setup_for(files, seed)
+        if (spare := self._spare) and spare.is_alive and _covers(spare.setup, setup):
+            self._spare = None
+            return spare
+        self._processes = [process for process in self._processes if process.is_alive]
+        taken = {process.number for process in self._processes}
+        number = next(
+            number for number in itertools.count(self.first_number) if number not in taken
+        )
+        self._processes.append(Process(setup, number, self._scratch, self._tell_reaper))
+        return self._processes[-1]
+
+    def keep_spare(self, files: Iterable[str] | None = None, seed: str | None = None) -> Process:
+        """Have the next such process start now."""
+        spare = self.start(files, seed)
+        self.drop_spare()
+        self._spare = spare
+        return spare
+
+    def drop_spare(self) -> None:
+        if self._spare is not None:
+            self.dismiss(self._spare)
+            self._spare = None
+
+    def collect(self, worker: Worker, seconds: float = LONGEST_SET_UP) -> Collection:
+        deadline = time.monotonic() + seconds
+        result = self.finish(ask(Request(worker, Collect(), self.limits, deadline=deadline)))
+        if result.stopped:
+            raise UsageError(f"pytest had not collected the tests after {seconds:.0f} s")
+        if result.value is None:
+            raise UsageError(self.redactor.text(result.trouble))
+        self.setup = replace(self.setup, compiles=result.value.compiles)
+        if worker.setup.files is None:
+            self._files = result.value.files
+        return result.value
+
+    def retire(self, worker: Worker, limits: Limits | None = None) -> Routine[JobResult[None]]:
+        """Have it end its session. The result holds what fails only then."""
+        self._retiring.add(worker)
+        try:
+            if not (worker.is_ready() and worker.is_alive):
+                worker.kill()
+                return JobResult()
+            return (yield from ask(Request(worker, Finish(), limits or self.limits)))
+        finally:
+            self._retiring.discard(worker)
+
+    def dismiss(self, worker: Worker) -> None:
+        """Retire it in the background."""
+        if worker.is_alive and worker not in self._retiring:
+            self._retiring.add(worker)
+            self._tasks.append(_Task(self.retire(worker), is_awaited=False))
+
+    def settle(self) -> Routine[None]:
+        """Wait until those that were dismissed hold no port or database."""
+        self.drop_spare()
+        while self._retiring:
+            yield None
 
     def add(self, routine: Routine[None]) -> None:
         """One more routine for the `run` that is under way."""
-        self._lanes.append(_Lane(routine))
-
-    def serve(self, request: Request) -> Ending:
-        def asking() -> Routine[Ending]:
-            return (yield request)
-
-        return self.finish(asking())
+        self._tasks.append(_Task(routine))
 
     def finish(self, routine: Routine[Result]) -> Result:
         results = []
@@ -110,92 +207,96 @@ class Driver:
         return results[0]
 
     def run(self, routines: Sequence[Routine[None]]) -> None:
-        self._lanes = [_Lane(routine) for routine in routines]
+        self._tasks += map(_Task, routines)
         try:
-            while self._lanes:
-                for lane in self._lanes.copy():
-                    self._advance(lane)
-                self.on_poll()
-                if self._lanes and not any(self._may_start(lane) for lane in self._lanes):
-                    wait(
-                        [lane.worker.connection for lane in self._lanes if lane.worker],
-                        POLL_SECONDS,
-                    )
+            while any(task.is_awaited for task in self._tasks):
+                self._step()
         finally:
-            for lane in self._lanes:
-                if lane.worker is not None:
-                    lane.worker.stop()
+            for task in [task for task in self._tasks if task.is_awaited]:
+                self._tasks.remove(task)
+                if task.request is not None and task.is_submitted:
+                    task.request.worker.kill()
 
-    def _advance(self, lane: _Lane) -> None:
-        request, worker = lane.request, lane.worker
-        if request is None:
-            self._resume(lane, None)
-        elif time.monotonic() > min(request.deadline, self.deadline):
-            self._resume(lane, worker.stop() if worker else Ending(stopped=True))
-        elif worker is None:
-            if self._may_start(lane):
-                lane.worker = self.start(request)
-        else:
-            for event in worker.events():
-                if isinstance(event, Ending):
-                    self._resume(lane, event)
-                    return
-                answer = request.on_event(event)
-                if isinstance(event, Progress):
-                    lane.held = (answer,)
-            if lane.held is not None and (lane.held[0] is None or not self._is_pausing()):
-                worker.answer(*lane.held)
-                lane.held = None
+    def _setup_for(self, files: Iterable[str] | None, seed: str | None) -> Setup:
+        only = None if files is None else tuple(dict.fromkeys(files))
+        if only is not None and self._files and self._files.issubset(only):
+            only = None
+        return replace(self.setup, files=only, hash_seed=seed or self.setup.hash_seed)
 
-    def _resume(self, lane: _Lane, ending: Ending | None) -> None:
-        lane.worker, lane.held, lane.asked = None, None, time.monotonic()
-        if ending is not None and isinstance(ending.error, InternalError):
-            raise ending.error
+    def _tell_reaper(self, pid: int) -> None:
+        assert self._reaper.stdin is not None
+        # Someone may have killed the reaper itself.
+        with contextlib.suppress(OSError):
+            self._reaper.stdin.write(b"%d\n" % pid)
+
+    def _step(self) -> None:
+        has_moved = [self._advance(task) for task in self._tasks.copy()]
+        self.on_poll()
+        if not any(has_moved):
+            workers = [task.request.worker for task in self._tasks if task.request]
+            if connections := [worker.connection for worker in workers if worker.is_alive]:
+                wait(connections, _POLL_SECONDS)
+            else:
+                time.sleep(_POLL_SECONDS / 4)
+
+    def _advance(self, task: _Task) -> bool:
+        """Says whether there may be more to do at once."""
+        if (request := task.request) is None:
+            return self._resume(task, None)
+        worker, now = request.worker, time.monotonic()
+        deadline = min(request.deadline, self.deadline)
+        if now > deadline and (isinstance(request.job, Finish) or worker.is_tearing_down()):
+            deadline = self.tear_down_deadline
+        if now > deadline:
+            return self._resume(
+                task, worker.kill() if task.is_submitted else JobResult(stopped=True)
+            )
+        if not task.is_submitted:
+            if not (worker.is_ready() and self._may_start(task, request)):
+                return False
+            worker.submit(request.job, request.limits)
+            task.is_submitted = True
+            self.start_seconds = getattr(worker, "start_seconds", None) or self.start_seconds
+        for event in worker.events():
+            if isinstance(event, JobResult):
+                return self._resume(task, event)
+            answer = request.on_event(event)
+            if isinstance(event, Progress):
+                task.held = (answer,)
+        if task.held is not None and (task.held[0] is None or not self._is_paused(task)):
+            worker.answer(*task.held)
+            task.held = None
+        return False
+
+    def _resume(self, task: _Task, result: JobResult[Any] | None) -> bool:
+        task.is_submitted, task.held, task.ready_since = False, None, None
+        if result is not None:
+            self.redactor.learn(result.secrets)
+            if isinstance(result.error, InternalError) and task.is_awaited:
+                raise result.error
         try:
-            lane.request = next(lane.routine) if ending is None else lane.routine.send(ending)
+            task.request = task.routine.send(result)
         except StopIteration:
-            self._lanes.remove(lane)
+            self._tasks.remove(task)
+            return True
+        return task.request is not None
 
-    def _is_pausing(self) -> bool:
-        return any(lane.request is not None and lane.request.alone for lane in self._lanes)
-
-    def _may_start(self, lane: _Lane) -> bool:
-        if lane.request is None or lane.worker is not None:
+    def _is_paused(self, task: _Task) -> bool:
+        if task.request is not None and task.request.alone:
             return False
-        if not lane.request.alone:
-            return not self._is_pausing()
-        busy = [other.request for other in self._lanes if other.worker and other.held is None]
-        if any(request is not None and request.alone for request in busy):
+        return any(t.request and t.request.alone and t.ready_since for t in self._tasks)
+
+    def _may_start(self, task: _Task, request: Request[Any]) -> bool:
+        task.ready_since = task.ready_since or time.monotonic()
+        if not request.alone:
+            return isinstance(request.job, Finish) or not self._is_paused(task)
+        busy = [t.request for t in self._tasks if t.is_submitted and t.held is None and t.request]
+        busy = [other for other in busy if not isinstance(other.job, Finish)]
+        if any(other.alone for other in busy):
             return False
         # A worker that is stuck in one input would never pause.
-        return not busy or time.monotonic() - lane.asked > _LONGEST_WAIT_FOR_PAUSE
+        return not busy or time.monotonic() - task.ready_since > _LONGEST_WAIT_FOR_PAUSE
 
 
-def _check_room(limit: int) -> None:
-    """Under so low a limit, every input would be a memory finding."""
-    if (used := psutil.Process().memory_info().rss) > limit:
-        raise UsageError(
-            f"it needs {used / 2**20:,.0f} MiB before its first input, which is more than --memory"
-        )
-
-
-def _serve(request: Request, link: WorkerLink) -> Any:
-    results = []
-
-    def work(state: Any) -> None:
-        _check_room(request.watch.memory)
-        reference.prepare(state)
-        try:
-            results.append(request.job.run(Executor(state, compiled=can_compile()), link))
-        finally:
-            link.current.clear()
-
-    try:
-        complaint = request.target.run(work)
-    except TargetSkipped as skip:
-        return Skipped(str(skip))
-    except TargetBroken as breakage:
-        raise UsageError(str(breakage)) from None
-    if complaint is not None:
-        link.send(Remark(f"tear-down failed: {complaint}"))
-    return results[0]
+def _covers(has: Setup, wanted: Setup) -> bool:
+    return (has.files, has.hash_seed) == (wanted.files, wanted.hash_seed)

@@ -1,42 +1,36 @@
-"""Sees to it that no worker outlives the command, even if the command is killed outright."""
+"""Sees to it that no worker outlives the command, even if the command is killed outright.
+
+A worker cannot do that itself while C code holds its GIL.
+"""
 
 import contextlib
 import os
+import shutil
 import signal
-from typing import Self
+import sys
 
 
-class Reaper:
-    """A small process that leads the workers' group, and kills the group when its pipe closes.
+def kill_tree(pid: int) -> None:
+    """What a stuck input has started would otherwise run on."""
+    import psutil
 
-    The group also keeps the terminal's Ctrl-C away from the workers.
-    """
-
-    def __enter__(self) -> Self:
-        watched, self._held = os.pipe()
-        self.group = os.fork()
-        if self.group == 0:
-            try:
-                os.setpgid(0, 0)
-                for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                    signal.signal(number, signal.SIG_IGN)
-                os.close(self._held)
-                os.read(watched, 1)
-                os.killpg(0, signal.SIGKILL)
-            finally:
-                os._exit(0)
-        os.close(watched)
-        os.setpgid(self.group, self.group)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        # Someone may have killed the reaper itself.
+    with contextlib.suppress(psutil.Error):
+        process = psutil.Process(pid)
+        process.suspend()
+        for member in (*process.children(recursive=True), process):
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+    if sys.platform != "win32":
+        # Those whose parent has gone are still in the group.
         with contextlib.suppress(OSError):
-            os.killpg(self.group, signal.SIGKILL)
-        os.close(self._held)
-        os.waitpid(self.group, 0)
+            os.killpg(pid, signal.SIGKILL)
 
-    def enlist(self) -> None:
-        """Call this first in a newly forked worker."""
-        os.setpgid(0, self.group)
-        os.close(self._held)
+
+def main() -> None:
+    """Reads the id of each worker as it starts, and its negative once it has ended."""
+    alive: set[int] = set()
+    for pid in map(int, sys.stdin):
+        alive.add(pid) if pid > 0 else alive.discard(-pid)
+    for pid in alive:
+        kill_tree(pid)
+    shutil.rmtree(sys.argv[1], ignore_errors=True)

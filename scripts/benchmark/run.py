@@ -29,7 +29,9 @@ def parse_options():
     add("--seeds", type=int, default=5, help="default: %(default)s")
     add("--seconds", type=float, default=10.0, help="default: %(default)s")
     add("--cases", nargs="+", help="groups, names or files (default: planted real fresh)")
-    add("--warm-only", action="store_true", help="leave out the cold cache and the portable engine")
+    add(
+        "--warm-only", action="store_true", help="leave out the cold cache and the libFuzzer engine"
+    )
     add("--plot", type=Path, help="default: docs/bugs.svg, after a run of whole groups")
     add = parser.add_argument_group("speed").add_argument
     add("--speed-seconds", type=float, default=2.0, help="default: %(default)s")

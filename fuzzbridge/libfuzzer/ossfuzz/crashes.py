@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.executor import REJECTED, Executor
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import InternalError
 from fuzzbridge.findings import diagnosis
 from fuzzbridge.findings.finding import Finding
 from fuzzbridge.findings.results import FindingResult
+from fuzzbridge.findings.secrets import Redactor
 from fuzzbridge.report import commands, findings
 
 _BANNER = "=== Uncaught Python exception: ==="
@@ -54,6 +56,7 @@ class Crashes:
         finding = Finding(
             self._target, failure, record.choices, verdict.call, confirmed, hash_seed=hash_seed
         )
+        finding = Redactor(self._root).finding(finding)
         sys.stdout.flush()
         print(*self._lines(finding, self._file_of(data)), sep="\n", file=sys.stderr)
         return True

@@ -1,6 +1,4 @@
-"""Slices on a Dask cluster.
+"""Workers on a Dask cluster.
 
-supervisor (remote) <-> gateway <-> Dask's queues <-> task <-> agent <-> forked worker
-
-Dask runs threads, and the supervisor and the agent fork, so each pair is two processes.
+coordinator (remote) <-> Dask's queues <-> task <-> worker
 """

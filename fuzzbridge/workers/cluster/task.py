@@ -1,21 +1,49 @@
-"""The Dask task: starts an agent in the checkout, and carries its messages."""
+"""The Dask task: holds one worker in the machine's checkout, and relays its messages."""
 
 import contextlib
+import hashlib
 import os
 import pickle
-import tempfile
+import queue
 import threading
 import time
 import uuid
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from importlib.metadata import version
-from multiprocessing.connection import Connection
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any
 
 from distributed import Queue, get_client, get_worker
 
-from fuzzbridge.workers.cluster.wire import END, Lost, Refused, reap, spawn
+from fuzzbridge.errors import UsageError
+from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.store.root import project_root
+from fuzzbridge.store.settings import Settings
+from fuzzbridge.targets.collection import Selection
+from fuzzbridge.workers.jobs import JobResult, Setup
+from fuzzbridge.workers.pool import Pool
+from fuzzbridge.workers.process import Process
 
+END = b""
+KILL = "kill"
 _WELCOME_SECONDS = 20
-_EXIT_SECONDS = 2.0
+# A coordinator whose machine has gone must not hold this one's thread for the rest of the night.
+_LONGEST_SILENCE = 3600.0
+
+
+@dataclass
+class Ticket:
+    """All that another machine is told before its first job."""
+
+    setup: Setup
+    digests: dict[str, str]
+    """Of the tests' files, to notice a checkout of another commit."""
+    versions: str
+    number: int
+    """No other worker of the run has it, since they may share a database server."""
 
 
 def versions() -> str:
@@ -23,60 +51,103 @@ def versions() -> str:
     return " and ".join(f"{name} {version(name)}" for name in ("fuzzbridge", "hypothesis"))
 
 
-def fuzzbridge_slice(ticket: bytes, events_name: str, wanted: str, hash_seed: str) -> bytes:
-    """Returns the slice's last message, pickled."""
-    if versions() != wanted:
-        return pickle.dumps(Refused(f"it has {versions()}, not {wanted}"))
+def digest_of(file: Path) -> str:
+    return hashlib.sha256(b"\n".join(file.read_bytes().splitlines())).hexdigest()
+
+
+def packed(message: object) -> bytes:
+    return zlib.compress(pickle.dumps(message), 1)
+
+
+def unpacked(content: bytes) -> Any:
+    return pickle.loads(zlib.decompress(content))
+
+
+def fuzzbridge_worker(ticket: bytes, events_name: str) -> None:
     client = get_client()
-    # Dask runs a task again when its worker dies, so each attempt has answers of its own.
-    answers_name = f"fuzzbridge-{uuid.uuid4().hex}"
+    # Dask runs a task again when its worker dies, so each attempt has orders of its own.
+    orders_name = f"fuzzbridge-{uuid.uuid4().hex}"
     with (
         contextlib.closing(Queue(events_name, client)) as events,
-        contextlib.closing(Queue(answers_name, client)) as answers,
+        contextlib.closing(Queue(orders_name, client)) as orders,
     ):
-        events.put([get_worker().address, answers_name])
-        seconds = answers.get(timeout=_WELCOME_SECONDS)
-        if seconds == END:
-            return pickle.dumps(Lost("it was called off"))
-        return _run_agent(ticket, time.monotonic() + seconds, hash_seed, events, answers)
-
-
-def _run_agent(
-    ticket: bytes, deadline: float, hash_seed: str, events: Queue, answers: Queue
-) -> bytes:
-    with tempfile.TemporaryFile() as complaints:
-        agent, connection = spawn(
-            "agent",
-            repr(deadline),
-            cwd=os.environ.get("FUZZBRIDGE_CHECKOUT"),
-            env={**os.environ, "PYTHONHASHSEED": hash_seed},
-            stderr=complaints,
-        )
-        answering = threading.Thread(target=_pass_on, args=(answers, connection), daemon=True)
+        events.put([get_worker().address, orders_name])
+        if orders.get(timeout=_WELCOME_SECONDS) == END:
+            return
+        inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        listener = threading.Thread(target=_listen, args=(orders, inbox), daemon=True)
+        listener.start()
         try:
-            with contextlib.suppress(EOFError, OSError):
-                connection.send_bytes(ticket)
-                answering.start()
-                while (event := connection.recv_bytes()) != END:
-                    events.put(event)
-                return connection.recv_bytes()
+            for event in _serve(unpacked(ticket), inbox):
+                events.put(packed(event))
         finally:
-            status = reap(agent, _EXIT_SECONDS)
-            answers.put(END)
-            if answering.is_alive():
-                answering.join(_EXIT_SECONDS)
-            connection.close()
-        if status < 0:
-            return pickle.dumps(Lost(f"its process was killed by signal {-status}"))
-        complaints.seek(0)
-        complaint = complaints.read()[-1000:].decode(errors="replace").strip()
-        return pickle.dumps(Refused(f"its process exited with status {status}. {complaint}"))
+            orders.put(END)
+            listener.join(_WELCOME_SECONDS)
 
 
-def _pass_on(answers: Queue, connection: Connection) -> None:
-    with contextlib.suppress(OSError):
+def _listen(orders: Queue, inbox: "queue.SimpleQueue[bytes]") -> None:
+    try:
+        while (order := orders.get()) != END:
+            inbox.put(order)
+    finally:
+        inbox.put(END)
+
+
+def _serve(ticket: Ticket, inbox: "queue.SimpleQueue[bytes]") -> Iterator[Any]:
+    """Yields each event, and with a result, whether the worker lives on."""
+    if versions() != ticket.versions:
+        yield JobResult(error=UsageError(f"it has {versions()}, not {ticket.versions}")), False
+        return
+    root = Path(os.environ.get("FUZZBRIDGE_CHECKOUT") or project_root()).absolute()
+    with Pool(Settings(root), Selection()) as pool:
+        folder = root / ticket.setup.folder
+        pool.setup = replace(ticket.setup, root=root, corpus=root / "corpus", folder=folder)
+        pool.first_number = ticket.number
+        worker = pool.start()
         try:
-            while (answer := answers.get()) != END:
-                connection.send_bytes(answer)
+            while not worker.is_ready():
+                time.sleep(0.02)
+            yield True
+            yield from _relay(worker, ticket, inbox)
         finally:
-            connection.send_bytes(END)
+            worker.kill()
+
+
+def _relay(worker: Process, ticket: Ticket, inbox: "queue.SimpleQueue[bytes]") -> Iterator[Any]:
+    is_busy = False
+    while True:
+        try:
+            content = inbox.get(not is_busy, _LONGEST_SILENCE)
+        except queue.Empty:
+            if not is_busy:
+                return
+        else:
+            if content == END:
+                return
+            if (order := unpacked(content)) == KILL:
+                yield worker.kill(), False
+                return
+            if not isinstance(order, tuple):
+                worker.answer(order)
+            elif difference := _difference(order[0].target, ticket, worker.setup.root):
+                yield JobResult(error=UsageError(difference)), True
+            else:
+                worker.submit(*order)
+                is_busy = True
+        for event in worker.events() if is_busy else ():
+            if isinstance(event, JobResult):
+                is_busy = False
+                yield replace(event, secrets={}), worker.is_alive
+                if not worker.is_alive:
+                    return
+            else:
+                yield event
+        if is_busy:
+            wait([worker.connection], 0.005)
+
+
+def _difference(target: str, ticket: Ticket, root: Path) -> str:
+    path = TargetId.parse(target).path
+    if not path or ((root / path).is_file() and digest_of(root / path) == ticket.digests.get(path)):
+        return ""
+    return f"{root / path} differs from the file here; check out one commit"

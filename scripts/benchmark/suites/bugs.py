@@ -14,7 +14,7 @@ PEERS = ("raw", "hypothesis", "bridge-tuned", "bridge")
 
 # For each group: the cases that may go unfound, and the gain over the best peer.
 _GOALS = {"planted": (0, 30), "real": (1, 3)}
-_PORTABLE_SEEDS, _PORTABLE_MISSES = 3, 2
+_LIBFUZZER_SEEDS, _LIBFUZZER_MISSES = 3, 2
 _NEVER_LATE = 0.25
 
 
@@ -49,7 +49,7 @@ def _time_ours(bench, project, case):
     def first_failure(variant, seed):
         if variant != "cold" and not project.cache.exists():
             project.warm_up(case.name, runs=2000)
-        engine = "portable" if variant == "portable" else ""
+        engine = "libfuzzer" if variant == "libfuzzer" else ""
         target = project.search(limit, case.name, "-x", "--no-shrink", seed=seed, engine=engine)
         # The peers are credited with nothing but a true exception either.
         seen = [
@@ -60,7 +60,7 @@ def _time_ours(bench, project, case):
         first = min(seen, key=lambda first_seen: first_seen["seconds"], default={})
         return {"found": bool(seen), **first}
 
-    counts = {"cold": 1, "warm": seeds, "portable": min(seeds, _PORTABLE_SEEDS)}
+    counts = {"cold": 1, "warm": seeds, "libfuzzer": min(seeds, _LIBFUZZER_SEEDS)}
     trials = {}
     for variant in ["warm"] if bench.options.warm_only else counts:
         results = [
@@ -112,7 +112,7 @@ def report(options, outcomes):
         f"and anything quicker than {FLOOR} s as {FLOOR} s. A peer's seeds stop once most have "
         "missed, and it gets no longer than the median of the best peer to its left (shown as >)."
     )
-    header = ("Case", *PEERS, "fuzzbridge", "Worst seed", "Times sooner", "Cold cache", "Portable")
+    header = ("Case", *PEERS, "fuzzbridge", "Worst seed", "Times sooner", "Cold cache", "libFuzzer")
     rows = [
         _row(f"{group}/{name}", outcome)
         for group, cases in groups.items()
@@ -137,7 +137,7 @@ def _row(name, outcome):
         warm and ("missed" if warm.found < len(warm.times) else number(warm.worst, " s")),
         number(outcome.gain),
         _cell(outcome.ours.get("cold")),
-        _cell(outcome.ours.get("portable")),
+        _cell(outcome.ours.get("libfuzzer")),
     )
 
 
@@ -186,9 +186,9 @@ def _goals(options, groups):
         late = [n for n, c in cases.items() if c.ours["warm"].score > _NEVER_LATE and c.gain < 0.5]
         goal = f"No {group} case later than both {_NEVER_LATE} s and twice the best peer"
         yield goal, ", ".join(late) or "none", not late
-        if group == "planted" and all("portable" in case.ours for case in cases.values()):
-            found, needed = _found(cases, "portable", 0.5), len(cases) - _PORTABLE_MISSES
-            goal = f"{needed} planted bugs found by the portable engine in {options.seconds:g} s"
+        if group == "planted" and all("libfuzzer" in case.ours for case in cases.values()):
+            found, needed = _found(cases, "libfuzzer", 0.5), len(cases) - _LIBFUZZER_MISSES
+            goal = f"{needed} planted bugs found by the libFuzzer engine in {options.seconds:g} s"
             yield goal, found, found >= needed
 
 

@@ -73,7 +73,7 @@ def _measure(bench, project, name):
         return {key: target[key] / target["seconds"] for key in ("executions", "choices", "steps")}
 
     def ours(engine):
-        job = f"speed {name} {engine or 'libFuzzer'} {seconds:g}s"
+        job = f"speed {name} {engine or 'portable'} {seconds:g}s"
         return Rates(engine, **bench.journal.ours(job, partial(search, engine)) or {})
 
     def run_peer(peer, *flags):
@@ -103,8 +103,8 @@ def _measure(bench, project, name):
         return Rates(peer, rate, *(rate * count for count in each))
 
     default = ours("")
-    portable = ours("portable") if name in _SHAPES else Rates("portable")
-    return default, portable, quickest(["hypothesis"] if name == _LEASES else _BRIDGES)
+    libfuzzer = ours("libfuzzer") if name in _SHAPES else Rates("libfuzzer")
+    return default, libfuzzer, quickest(["hypothesis"] if name == _LEASES else _BRIDGES)
 
 
 def report(options, results):
@@ -123,11 +123,11 @@ def report(options, results):
             peer.tool,
             *_compared(ours.executions, peer.executions),
             *_compared(ours.choices, peer.choices),
-            number(ratio(portable.executions, ours.executions)),
+            number(ratio(libfuzzer.executions, ours.executions)),
         )
-        for name, (ours, portable, peer) in results.items()
+        for name, (ours, libfuzzer, peer) in results.items()
     ]
-    body = table((*header, "Portable / libFuzzer"), rows)
+    body = table((*header, "libFuzzer / portable"), rows)
     return section("Speed", method, body, goals(list(_goals(results))))
 
 
@@ -159,4 +159,8 @@ def _goals(results):
             figure = f"{number(gain)} ({number(ours.steps)} against {number(peer.steps)})"
             yield "5 times the steps a second of Hypothesis alone", figure, gain >= 5
     if share := mean_ratio(ratio(p.executions, o.executions) for o, p, _ in results.values()):
-        yield "The portable engine at half of libFuzzer's speed", number(share), share >= 0.5
+        yield (
+            "The libFuzzer engine at half of the portable one's speed",
+            number(share),
+            share >= 0.5,
+        )

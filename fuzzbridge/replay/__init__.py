@@ -1,0 +1,1 @@
+"""Running one input the ordinary way: no instrumenting, and no search."""

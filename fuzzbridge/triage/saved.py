@@ -1,0 +1,117 @@
+"""Replays a saved finding, and says what has become of it."""
+
+import math
+from dataclasses import dataclass, replace
+
+from fuzzbridge.choices.current_input import Input
+from fuzzbridge.findings.finding import Call, Failure, Finding
+from fuzzbridge.findings.matching import fails_alike
+from fuzzbridge.findings.results import FindingStatus
+from fuzzbridge.findings.values.comparison import continues
+from fuzzbridge.replay.jobs import Reencode, Replay, Tries
+from fuzzbridge.triage.leaks import find_leak
+from fuzzbridge.triage.verdicts import Case, Judge, Verdict
+from fuzzbridge.workers.monitor import Limits
+from fuzzbridge.workers.pool import Routine
+from fuzzbridge.workers.process import Worker
+
+_USUAL_PROOF = Tries(fewest=3, most=20, seconds=0.2)
+_KNOWN_HANG_SECONDS = 1.0
+_RISK = 0.001
+"""Of calling an intermittent bug fixed while it is there."""
+
+
+@dataclass
+class Rechecked:
+    status: FindingStatus
+    """Before any known mark is applied."""
+    verdict: Verdict
+    failure: Failure | None = None
+    """How it fails now, if that is still the saved way."""
+    remark: str = ""
+
+
+def limits_for(finding: Finding, limits: Limits) -> Limits:
+    timeout, memory = finding.limits(limits.timeout, limits.memory)
+    failure = finding.failure
+    if failure.kind == "timeout" and finding.known is not None:
+        # To see it stuck in the same place is enough.
+        return Limits(timeout, memory, False, frozenset([failure.identity]), _KNOWN_HANG_SECONDS)
+    return Limits(timeout, memory, warms_up=failure.kind != "timeout")
+
+
+def can_share_a_process(finding: Finding) -> bool:
+    failure = finding.failure
+    return failure.kind == "exception" and not (finding.history or failure.late)
+
+
+def recheck(judge: Judge, finding: Finding, worker: Worker | None = None) -> Routine[Rechecked]:
+    """In a clean process, or in `worker`, which may have replayed others."""
+    verdict = yield from _replay(judge, finding, worker)
+    root, is_known = judge.pool.setup.root, finding.known is not None
+    alike = (
+        f for f in verdict.failures if fails_alike(finding.failure, f, root, strictly=is_known)
+    )
+    if failure := verdict.showing(finding.failure.identity) or next(alike, None):
+        return Rechecked("failing", verdict, failure)
+    match verdict.outcome:
+        case "passes":
+            return Rechecked("fixed", verdict)
+        case "stale":
+            return Rechecked("stale", verdict)
+        case "rejected":
+            remark = "A filter or assume() rejects it now, which does not show that it is fixed."
+            return Rechecked("stale", verdict, remark=remark)
+        case "fails":
+            remark = (
+                f"It fails in another way now ({verdict.failures[0].type}), so it is not fixed."
+            )
+        case "skipped":
+            remark = f"It was skipped, and so not replayed: {verdict.reason}"
+        case _:
+            remark = f"It could not be replayed: {verdict.reason}"
+    return Rechecked("failing", verdict, remark=remark)
+
+
+def _proof(finding: Finding) -> Tries:
+    """How often it must pass."""
+    if finding.rate is None:
+        return Tries() if finding.history else _USUAL_PROOF
+    failures, tries = finding.rate
+    # The true rate may well be half of the measured one.
+    count = math.ceil(math.log(_RISK) / math.log(1 - failures / tries / 2))
+    return Tries(count, count)
+
+
+def _replay(judge: Judge, finding: Finding, worker: Worker | None) -> Routine[Verdict]:
+    """The saved values count for more than the saved choices."""
+    case, limits, tries = Case.of(finding), limits_for(finding, judge.limits), _proof(finding)
+    if finding.failure.is_leak:
+        leak = yield from find_leak(judge, case, finding.memory or limits.memory)
+        if leak.outcome != "passes":
+            return leak
+
+    def attempt(case: Case) -> Routine[Verdict]:
+        if worker is not None and worker.is_alive:
+            return (yield from judge.replay(worker, case, Replay("", (), tries=tries), limits))
+        return (yield from judge.verdict(case, tries, limits=limits, alone=False))
+
+    def has_other_values(verdict: Verdict) -> bool:
+        is_whole = len(verdict.inputs) == len(case.inputs) and not verdict.needs_watching
+        is_same = continues(saved, verdict.call, cut_short=verdict.outcome != "passes")
+        return verdict.outcome in ("passes", "fails", "rejected") and is_whole and not is_same
+
+    saved = judge.pool.redactor.call(finding.call)
+    verdict = yield from attempt(case)
+    # A crash may be saved before its values are known.
+    if saved == Call() or not has_other_values(verdict):
+        return verdict
+    reencoder = worker if worker and worker.is_alive else (yield from judge.used(case))
+    result = yield from judge.ask(reencoder, Reencode(finding.target, saved), limits)
+    if result.stopped:
+        return replace(verdict, outcome="cut", failures=[], reason=result.trouble)
+    if (choices := result.running.choices if result.running else result.value) is not None:
+        inputs = [*case.inputs[:-1], Input(finding.target, choices)]
+        if not has_other_values(again := (yield from attempt(replace(case, inputs=inputs)))):
+            return again
+    return replace(verdict, outcome="stale")

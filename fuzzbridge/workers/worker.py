@@ -1,0 +1,58 @@
+"""A worker's entry point. It stays light until it can report what goes wrong."""
+
+import atexit
+import contextlib
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any
+
+from fuzzbridge.errors import InternalError, UsageError
+from fuzzbridge.workers import sampler
+from fuzzbridge.workers.connections import Connection, inherited
+from fuzzbridge.workers.jobs import JobResult, Setup
+
+_EXIT_SECONDS = 5.0
+
+
+def main() -> None:
+    try:
+        scratch, connection, samples = Path(sys.argv[1]), *map(inherited, sys.argv[2:])
+        try:
+            result = _serve(connection.recv(), scratch, connection, samples)
+        except UsageError as error:
+            result = JobResult(error=UsageError(str(error)))
+        except BaseException:
+            result = JobResult(error=InternalError(traceback.format_exc()))
+        _run_exit_hooks()
+        connection.send(result)
+    finally:
+        sampler.exit_at_once(0)
+
+
+def _run_exit_hooks() -> None:
+    """As Python would, but neither they nor a thread that is left running may hold the process."""
+
+    def run() -> None:
+        for hook in (*reversed(vars(threading)["_threading_atexits"]), atexit._run_exitfuncs):
+            with contextlib.suppress(BaseException):
+                hook()
+
+    hooks = threading.Thread(target=run, daemon=True)
+    hooks.start()
+    hooks.join(_EXIT_SECONDS)
+
+
+def _serve(
+    setup: Setup, scratch: Path, connection: Connection, samples: Connection
+) -> JobResult[Any]:
+    from fuzzbridge import bridge
+
+    try:
+        from fuzzbridge.workers.session import Session
+    except (ImportError, AttributeError):
+        if bridge.is_tested():
+            raise
+        raise bridge.unknown_release("is laid out") from None
+    return Session(setup, scratch, connection, samples).run()
