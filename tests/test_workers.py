@@ -278,7 +278,7 @@ def test_properties_that_plain_tests_call_are_fuzzed_each_and_none_is_passed_ove
         "test_inner": [],
         "test_inner#2": [{"n": "7"}],
         "test_through_a_helper": [{"n": "8"}],
-        "TestCounter::runTest": [{}],
+        "TestCounter::runTest": [{"step 1": "state.add(n=9)"}],
         "test_strategy": [{}],
         "test_deselected": [],
     }, run

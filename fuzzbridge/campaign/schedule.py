@@ -87,14 +87,14 @@ class Schedule(Generic[Item]):
         free = [target for target in wanting if self._is_free(target, lane)]
         if not free:
             return None
-        owed = (self._deadline - self._started) * self.jobs / len(self._shares)
         stays = self._set_up.get(path, 0) > _COSTLY_SET_UP
+        owed = self._owed(path, wanting) if stays else 0
         busy = {target.path for target, share in self._shares.items() if share.workers}
 
         def urgency(target: Item) -> tuple[float, ...]:
             share, is_here = self._shares[target], target.path == path
             # Coming back would cost the fixtures again, so these get all their time now.
-            is_due = stays and is_here and not share.workers and share.seconds < 0.8 * owed
+            is_due = is_here and not share.workers and share.seconds < owed
             elsewhere = not is_here and 1 + (target.path in busy)
             if not share.turns:
                 return (not is_due, 0, share.workers, elsewhere)
@@ -103,8 +103,8 @@ class Schedule(Generic[Item]):
         target = min(free, key=urgency)
         seconds = self._slice_seconds(target, wanting)
         share = self._shares[target]
-        if stays and target.path == path and share.turns and share.seconds < 0.8 * owed:
-            seconds = min(seconds, 0.8 * owed - share.seconds + _FIRST_TURN)
+        if target.path == path and share.turns and share.seconds < owed:
+            seconds = min(seconds, owed - share.seconds + _FIRST_TURN)
         share.workers += 1
         if target.is_serial:
             self.serial_lane = lane
@@ -131,6 +131,16 @@ class Schedule(Generic[Item]):
         """The lane has ended, and its worker with it."""
         if self.serial_lane is lane:
             self.serial_lane = None
+
+    def _owed(self, path: str, wanting: list[Item]) -> float:
+        """The seconds for each target, if those elsewhere that have had their share get no more."""
+        fair = (self._deadline - self._started) * self.jobs / len(self._shares)
+        had = [
+            self._shares[target].seconds
+            for target in wanting
+            if target.path == path or self._shares[target].seconds < 0.8 * fair
+        ]
+        return ((self._deadline - self._clock()) * self.jobs + sum(had)) / max(len(had), 1)
 
     def _is_free(self, target: Item, lane: Hashable) -> bool:
         if not target.is_ready or lane in target.unfit:

@@ -88,7 +88,8 @@ def _target_id(test: Any, root: Path) -> str:
 
 
 def _serve(state: State, target: str, root: Path) -> NoReturn:
-    assert sys.platform != "win32", "atheris is not built for it"
+    if sys.platform == "win32":
+        raise UsageError("atheris is not built for Windows")
     from fuzzbridge.libfuzzer import standalone_loop
 
     flags = Flags()
@@ -114,7 +115,6 @@ def _minimizer(
     executor: Executor, data: bytes, flags: Flags, root: Path
 ) -> Callable[[bytes, int, int], bytes] | None:
     """A mutator that gives the shrunk input at once, or None to leave the work to libFuzzer."""
-    assert sys.platform != "win32"
     from fuzzbridge.libfuzzer.ossfuzz.minimizing import shrunk
 
     timeout = flags.number("timeout") or Settings.timeout

@@ -32,6 +32,10 @@ class Apart(pytest.Item):
         self.check()
 
     def reportinfo(self) -> tuple[Path, int, str]:
+        # Under the session, its name is a whole id.
+        file, name = TargetId.parse(self.name)
+        if self.parent is self.session and name:
+            return self.config.rootpath / file, 0, name
         return self.path, 0, self.name
 
 
@@ -166,15 +170,15 @@ def _twin(test: pytest.Function, name: str) -> pytest.Function:
     if test.cls is None:
         # A plugin may have made the test, as Schemathesis does.
         options["callobj"] = test.obj
-    if isinstance(test.instance, unittest.TestCase):
-        # unittest finds the method by the item's name, so only the id can change.
-        twin = type(test).from_parent(test.parent, name=test.name, **options)
-        named = vars(Apart.from_parent(test.parent, name=name))
-        vars(twin).update({key: named[key] for key in ("_id", "_nodeid") if key in named})
-        twin.extra_keyword_matches.add(name)
-    elif type(test).__init__ is pytest.Function.__init__:
-        twin = type(test).from_parent(test.parent, name=name, **options)
-    else:
-        twin = pytest.Function.from_parent(test.parent, name=name, **options)
+    # unittest finds the method by the item's name, so there only the id can change.
+    is_unittest = isinstance(test.instance, unittest.TestCase)
+    kind = type(test) if type(test).__init__ is pytest.Function.__init__ else pytest.Function
+    twin = kind.from_parent(test.parent, name=test.name if is_unittest else name, **options)
+    # pytest may make the id from the original name and the parameters.
+    named = Apart.from_parent(test.parent, name=name)
+    for key in ("_id", "_nodeid"):
+        if hasattr(named, key):
+            setattr(twin, key, getattr(named, key))
+    twin.extra_keyword_matches.add(name)
     twin.own_markers = test.own_markers.copy()
     return twin

@@ -17,8 +17,6 @@ from fuzzbridge.choices.tape import Choice
 from fuzzbridge.findings.diagnosis import Identifier
 from fuzzbridge.search.shrinking import minimize
 
-assert sys.platform != "win32"
-
 
 def shrunk(
     executor: Executor, data: bytes, root: Path, timeout: float, seconds: float
@@ -27,6 +25,8 @@ def shrunk(
 
     It works in a fork, since libFuzzer would blame whatever happened here on another input.
     """
+    if sys.platform == "win32":
+        return None
     ours, theirs = Pipe(duplex=False)
     if (pid := os.fork()) == 0:
         try:

@@ -1,0 +1,135 @@
+"""Bugs that one run of one input does not show: sequences, leaks and intermittent failures."""
+
+import json
+import subprocess
+import sys
+
+
+def statuses(run):
+    return [found["status"] for found in run.findings]
+
+
+def exported_test_fails(project):
+    command = [sys.executable, "-m", "pytest", "-q", "test_regressions.py"]
+    status = subprocess.run(command, cwd=project.root, capture_output=True).returncode
+    assert status in (0, 1)
+    return status == 1
+
+
+def test_a_failure_that_needs_earlier_inputs_is_saved_replayed_and_exported_with_them(project):
+    cache = """
+        seen = {{}}
+        def square(n): return seen.setdefault({key}, n * n)
+    """
+    project.write("cache.py", cache.format(key="n % 1000"))
+    project.write_test("""
+        from cache import square
+
+        @given(st.integers(0, 5000))
+        def test_square(n): assert square(n) == n * n
+    """)
+    run = project.run("-x")
+    (found,) = run.findings
+    (earlier,) = found["history"]
+    assert {earlier["arguments"]["n"], found["arguments"]["n"]} == {"0", "1000"}, run
+    assert found["confirmed"] and found["shrunk"] and run.status == 1
+    assert project.command("replay", found["file"])[0] == 1
+    assert project.command(*found["replay_input"].split()[1:])[0] == 1
+    assert project.command("regress", "--output", "test_regressions.py")[0] == 0
+    assert exported_test_fails(project)
+    project.write("cache.py", cache.format(key="n"))
+    assert not exported_test_fails(project)
+    assert statuses(project.run("test_it.py", runs=50)) == ["fixed"]
+
+
+def test_a_count_of_inputs_is_saved_as_repeats(project):
+    project.write_test("""
+        handles = []
+
+        @given(st.text())
+        def test_open(name):
+            handles.append(name)
+            assert len(handles) <= 300, "too many open handles"
+    """)
+    (found,) = project.run("-x").findings
+    assert [(each["arguments"], each["times"]) for each in found["history"]] == [
+        ({"name": "''"}, 300)
+    ]
+
+
+def test_a_steady_leak_names_an_input_and_the_allocation(project):
+    leaky = """
+        kept = []
+        def handle(n):
+            buffer = bytearray(b"x") * 200_000
+            if n % 2 and {leaks}: kept.append(buffer)
+    """
+    project.write("server.py", leaky.format(leaks=True))
+    project.write_test("""
+        from server import handle
+
+        @given(st.integers(min_value=0))
+        def test_handle(n): handle(n)
+    """)
+    run = project.run("-x", "--memory", "300MiB", runs=50_000)
+    (found,) = run.findings
+    assert (found["kind"], found["type"]) == ("memory", "MemoryLeak"), run
+    assert (found["location"], found["arguments"]) == ("server.py:4", {"n": "1"})
+    assert project.command("replay", found["file"])[0] == 1
+    project.write("server.py", leaky.format(leaks=False))
+    assert project.command("replay", found["file"])[0] == 0
+
+
+def test_an_intermittent_bug_has_a_rate_and_a_lucky_pass_does_not_fix_it(project):
+    # The count lies in a file, so that it runs on from process to process.
+    racy = """
+        import pathlib
+        turns = pathlib.Path("turns")
+
+        @given(st.integers(0, 9))
+        def test_race(n):
+            if n == 7:
+                turns.write_text(turns.read_text() + ".")
+                assert len(turns.read_text()) % {period} != 1
+    """
+    project.write("turns", "")
+    project.write_test(racy.format(period=4))
+    run = project.run()
+    (found,) = run.findings
+    assert found["rate"] == [5, 20] and "5 times in 20" in run.output, run
+    for period, status in [(4, "failing"), (25, "failing"), (10**9, "fixed")]:
+        project.write("turns", ".")
+        project.write_test(racy.format(period=period))
+        assert statuses(project.run(runs=1)) == [status]
+
+
+def test_a_recursion_finding_replays_from_a_shallower_stack(project):
+    project.write("deep.py", "def descend(n): return n and descend(n - 1)")
+    project.write_test("""
+        from deep import descend
+
+        @given(st.integers(0, 10_000))
+        def test_descend(n): descend(n)
+    """)
+    (found,) = project.run("-x").findings
+    # Hypothesis leaves a test 2,000 frames.
+    assert found["type"] == "RecursionError" and 2050 < int(found["arguments"]["n"]) < 3000
+
+
+def test_a_finding_that_did_not_run_to_its_end_is_not_fixed(project):
+    template = """
+        import pytest
+
+        @given(st.integers(0, 9))
+        def test_it(n):
+            if n == 7: {}
+    """
+    project.write_test(template.format("raise KeyError"))
+    file = project.run().findings[0]["file"]
+    saved = json.loads((project.root / file).read_text())
+    for statement in ("pytest.skip()", "pytest.xfail()", "assume(False)"):
+        project.write_test(template.format(statement))
+        run = project.run()
+        assert run.status == 1 and statuses(run) in (["failing"], ["stale"]), run
+        assert project.command("replay", file)[0] == 1
+    assert json.loads((project.root / file).read_text()) == saved
