@@ -79,7 +79,7 @@ def test_each_verdict_keeps_its_shrunk_input_and_the_search_goes_on(project):
     assert {each["kind"] for each in run.findings} == {"timeout", "memory", "crash"}
     for name, target in run.targets.items():
         assert target["executions"] >= 300
-        assert target["findings"][0]["frames"][0]["function"] == name
+        assert [f["function"] for f in target["findings"][0]["frames"][:1]] == [name]
 
 
 def test_other_bugs_are_found_beside_common_hangs_and_crashes(project):

@@ -129,7 +129,7 @@ class Campaign:
             failure, history, last = lane.late.pop(0)
             state = self._states[last]
             judge = self._judge(state, lane, _STARTS_FOR_LATE_FAILURE)
-            inquiry = Inquiry(judge, self._triages).into_late_failure(failure, history)
+            inquiry = Inquiry(judge, self._triages).into_late_failure(failure, history, last)
             cause = yield from self._on_a_core(judge, inquiry)
             place = f" at {failure.location}" * bool(failure.location)
             what = f"{failure.type}{place}: {failure.message[:300]}"

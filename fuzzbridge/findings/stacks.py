@@ -18,6 +18,7 @@ MOST_DUMPED = 100
 
 _FEWEST_ROUNDS = 4
 _DUMPED_FRAME = re.compile(r'  File "(.*)", line (\d+) in (.*)')
+_END_OF_MAIN_THREAD = re.compile(r'(?m)^  (File "<string>", line 1 in <module>|\.\.\.)\r?$')
 _DEFINITION = re.compile(r"(?:async\s+)?(?:def|class)\s")
 _STDLIB = Path(sysconfig.get_path("stdlib")).as_posix() + "/"
 
@@ -40,9 +41,11 @@ def places_of(error: BaseException) -> list[Place]:
     ]
 
 
-def dumped_stack(dump: str) -> list[Place]:
+def dumped_stack(dump: str, *, is_growing: bool = False) -> list[Place]:
     """The last stack in faulthandler's output. Of several threads, that is the main one."""
     blocks = re.split(r"(?m)^.*\(most recent call first\):$", dump)
+    if is_growing:
+        blocks = list(filter(_END_OF_MAIN_THREAD.search, blocks))
     frames = next(filter(None, map(_DUMPED_FRAME.findall, reversed(blocks))), [])
     return [Place(_unescaped(f), int(line), _unescaped(name)) for f, line, name in frames[::-1]]
 

@@ -30,6 +30,7 @@ _SUMMARY_LINES = 60
 _SUMMARY_WIDTH = 300
 _IDENTITY = re.compile("[0-9a-f]{12}")
 _JSON_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[\w.+-]+')
+_CONFLICT = re.compile(rb"(?m)^<{7} ")
 _text = literals.encode
 _NEW_FIELDS: dict[str, Any] = {"history": [], "explicit": False, "rate": None}
 _OLD_FIELDS: dict[str, Any] = {"seed": 0, "versions": {}}
@@ -103,6 +104,8 @@ def loads(data: bytes) -> Finding:
     except RecursionError:
         raise UsageError("not a finding: its JSON is nested too deeply") from None
     except ValueError as error:
+        if _CONFLICT.search(data):
+            raise UsageError("it has conflict markers from a merge: keep either side") from None
         raise UsageError(f"not a finding, or a damaged one: invalid JSON ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise UsageError(f'not a finding: it lacks "format": "{FORMAT}"')

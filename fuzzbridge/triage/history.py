@@ -64,6 +64,8 @@ class Retracer:
             return verdict.inputs if verdict and not verdict.spoilers else None
 
         self.was_cut, last = False, inputs[-1]
+        # What pytest reports afterwards need not come from the input that ran last.
+        needs_last = self._failure.stage == "input"
         guesses = [[last], inputs[-2:], [inputs[0], last]] if len(inputs) > 2 else []
         for guess in guesses:
             if shorter := (yield from attempt(guess)):
@@ -73,13 +75,13 @@ class Retracer:
             # A count may be all that matters. The replay stops where it is reached.
             repeated = yield from attempt([last] * min(len(inputs), _MOST_REPEATS))
             inputs = repeated or inputs
-        if len({each.key for each in inputs}) == 1 and not self._failure.late:
+        if len({each.key for each in inputs}) == 1 and needs_last:
             return inputs, not self.was_cut
         size = len(inputs) // 2
         while size and len(inputs) > 1 and not self.was_cut:
             at = 0
-            while at < len(inputs) - (not self._failure.late) and not self.was_cut:
-                rest = inputs[at + size :] or inputs[-1:] * (not self._failure.late)
+            while at < len(inputs) - needs_last and not self.was_cut:
+                rest = inputs[at + size :] or inputs[-1:] * needs_last
                 if len(inputs) > at + len(rest) > 0 and (
                     shorter := (yield from attempt(inputs[:at] + rest))
                 ):

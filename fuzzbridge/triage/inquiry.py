@@ -2,13 +2,14 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import History, Input
 from fuzzbridge.findings.finding import Failure
+from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.results import FirstSeen
 from fuzzbridge.search.plan import Found
 from fuzzbridge.triage.history import Retracer
@@ -77,9 +78,11 @@ class Inquiry:
             return (yield from self._into_leak(history.inputs(), seen))
         return (yield from self._into_history(failure, history.inputs(), seen))
 
-    def into_late_failure(self, failure: Failure, history: History) -> Routine[Cause]:
-        """For what pytest reported although no input raised it."""
+    def into_late_failure(self, failure: Failure, history: History, last: str) -> Routine[Cause]:
+        """For what pytest reported although no input raised it. `last` ran just before."""
         inputs = history.inputs()
+        while inputs and inputs[-1].target != last:
+            inputs.pop()
         suspects = [self.triages[t] for t in {each.target for each in inputs} if t in self.triages]
         if any(triage.findings.live(failure.identity) for triage in suspects):
             return Cause.SETTLED
@@ -107,10 +110,10 @@ class Inquiry:
     ) -> Routine[Cause]:
         retracer = Retracer(self.judge, failure)
         inputs = [each for each in inputs if each.target in self.triages]
-        own = [each for each in inputs if each.target == inputs[-1].target]
-        needed = yield from retracer.reproduce(own)
-        if needed is None and len(own) < len(inputs) and not retracer.is_wreckage:
-            needed = yield from retracer.reproduce(inputs)
+        needed, tried = None, 0
+        for suspects in _widening(inputs):
+            if needed is None and len(suspects) > tried and not retracer.is_wreckage:
+                needed, tried = (yield from retracer.reproduce(suspects)), len(suspects)
         if needed and len({each.target for each in needed}) > 1:
             needed, _ = yield from retracer.fewest(needed, _CROSS_TARGET_SECONDS)
         if needed is None:
@@ -146,3 +149,12 @@ class Inquiry:
             return Cause.UNKNOWN
         yield from self.triages[verdict.inputs[-1].target].take_up(self.judge, verdict, seen)
         return Cause.SETTLED
+
+
+def _widening(inputs: list[Input]) -> Iterator[list[Input]]:
+    """Those of the last target, those of its file, and all."""
+    for last in inputs[-1:]:
+        file = f"{TargetId.parse(last.target).path}::"
+        yield [each for each in inputs if each.target == last.target]
+        yield [each for each in inputs if each.target.startswith(file)]
+        yield inputs

@@ -20,7 +20,9 @@ def find_leak(judge: Judge, case: Case, memory: int) -> Routine[Verdict]:
     limits = Limits(4 * judge.limits.timeout, 2 * memory + 2**30, warms_up=True)
     for target, group in itertools.groupby(case.inputs, lambda each: each.target):
         tapes = list(dict.fromkeys(tape.encode(each.choices) for each in group))[:_MOST_SUSPECTS]
-        suspects = [redactor.revealed(tape.decode(saved)) for saved in sorted(tapes, key=len)]
+        suspects = [
+            redactor.revealed(tape.decode(saved)) for saved in sorted(sorted(tapes), key=len)
+        ]
         worker = yield from judge.clean(case)
         job = FindLeak(target, suspects, min(memory // 4, _MOST_LEAKED))
         result = yield from judge.ask(worker, job, limits)

@@ -243,8 +243,9 @@ class Judge:
             result = yield from self.ask(
                 worker, job, limits, events.append, deadline=deadline, alone=alone
             )
-            if case.late and verdict.inputs and result.late:
-                verdict.outcome, verdict.failures = "fails", result.late
+            late = [f for f in result.late if f.identity in how.until or not how.until]
+            if case.late and verdict.inputs and late:
+                verdict.outcome, verdict.failures = "fails", late
                 break
             verdict = _extended(verdict, job, result, events)
             if not (verdict.has_run and worker.is_alive) or _shows_any(verdict, how.until):

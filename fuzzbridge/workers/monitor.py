@@ -116,7 +116,8 @@ class Monitor:
     def _dumped(self, name: str) -> list[list[stacks.Place]]:
         with contextlib.suppress(OSError):
             text = (self._scratch / name).read_text("ascii", "replace")
-            return [stack] if text and (stack := stacks.dumped_stack(text[-100_000:])) else []
+            stack = text and stacks.dumped_stack(text[-100_000:], is_growing=name == STARVED_DUMP)
+            return [stack] if stack else []
         return []
 
     def _ending(self, kind: Kind, type_: str, message: str) -> JobResult[Any] | None:
