@@ -346,7 +346,7 @@ def test_the_search_starts_warm(project):
         "test_database[1]": [{"n": "918273646"}],
         "test_rows": [{"text": "''", "row": ANY}],
     }, run
-    assert "an @example was not used" in run.targets["test_foreign_example"]["remarks"][0]
+    assert "gave no seed" in run.targets["test_foreign_example"]["remarks"][0]
 
 
 def test_a_slow_tear_down_is_not_cut_off_by_the_end_of_the_budget(project):

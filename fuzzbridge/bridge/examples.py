@@ -49,7 +49,7 @@ def gather(state: State, samples: Sequence[bytes]) -> Examples:
         try:
             choices = encode_values(state, values)
         except CannotEncode as refusal:
-            refusals.append(f"an @example was not used: {refusal}")
+            refusals.append(f"an @example is run, but gave no seed: {refusal}")
         else:
             (found.excused if example.raises else found.inputs).append(choices)
     if (database := state.settings.database) is not None:
@@ -61,7 +61,7 @@ def gather(state: State, samples: Sequence[bytes]) -> Examples:
             found.inputs.append(encode_sample(state, sample))
         except CannotEncode as refusal:
             refusals.append(f"a seed file was not used: {refusal}")
-    found.remarks = refusals[:3] + [f"{len(refusals) - 3} more were not used"] * (len(refusals) > 3)
+    found.remarks = refusals[:3] + [f"{len(refusals) - 3} more gave no seed"] * (len(refusals) > 3)
     return found
 
 

@@ -165,7 +165,7 @@ class TargetState:
                 yield from self._inquire(Inquiry(judge, triages), found, seen, turn, lane)
                 findings.in_question.discard(identity)
             self._end_if_satisfied()
-        is_fuzzable = self.result.status != "skipped" and not self._trouble
+        is_fuzzable = self.result.status != "skipped" and not (self._trouble or turn.result.error)
         if self._owes_examples and is_fuzzable and (self.is_over or not turn.found):
             self._owes_examples = False
             yield from self._run_examples(judge, lane)
