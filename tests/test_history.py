@@ -104,6 +104,20 @@ def test_an_intermittent_bug_has_a_rate_and_a_lucky_pass_does_not_fix_it(project
         assert statuses(project.run(runs=1)) == [status]
 
 
+def test_a_memory_finding_replays_in_a_process_that_starts_smaller(project):
+    project.write("test_other.py", "TABLE = b't' * 70 * 2**20")
+    project.write_test("""
+        import time
+
+        @given(st.integers(0, 15))
+        def test_canvas(layers):
+            canvas = b"x" * (layers * 25 * 2**20)
+            time.sleep(0.1)
+    """)
+    (found,) = project.run("-x", "--memory", "280MiB", runs=100).findings
+    assert found["type"] == "OutOfMemory" and project.command("replay", found["file"])[0] == 1
+
+
 def test_a_recursion_finding_replays_from_a_shallower_stack(project):
     project.write("deep.py", "def descend(n): return n and descend(n - 1)")
     project.write_test("""

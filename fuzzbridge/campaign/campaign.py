@@ -54,6 +54,7 @@ class Campaign:
         store, jobs = self._corpus.target(target.id), max(self._result.jobs, 1)
         state = TargetState(target, store, self._options, self._reporter.finding, jobs=jobs)
         self._states[target.id], self._triages[target.id] = state, state.triage
+        state.triage.queue = self.schedule.queue
         self._result.targets.append(state.result)
         self.schedule.add(state)
 

@@ -12,6 +12,7 @@ from fuzzbridge.search.runner import Runner
 _MOST_LET_THROUGH, _LEAST_LET_THROUGH = 0.002, 0.00002
 _HELD_PER_REPORT = 1000
 _POSITIONS = 32
+_DEATHS_PER_DOUBT = 3
 
 
 class CrashFilter:
@@ -26,11 +27,11 @@ class CrashFilter:
         self._triggers = [trigger for trigger in plan.triggers if trigger]
         sound = [tape.decode(saved) for saved in plan.inputs] if plan.wary else []
         self._safe = _safe_values(fatal, sound, random()) if sound else {}
-        # Shrinking stopped at these numbers, so they are thresholds unless a sound input says no.
+        # Shrinking stopped at these numbers, so they are thresholds unless sound inputs say no.
         self._thresholds = [
             trigger
             for trigger in (self._triggers if plan.wary else ())
-            if not any(_has_all(choices, trigger, or_beyond=True) for choices in sound)
+            if _DEATHS_PER_DOUBT * _beyond(sound, trigger) <= _beyond(fatal, trigger)
         ]
         self._bars_invention = plan.wary and bool(plan.inputs)
         self._let_through = max(_MOST_LET_THROUGH / (1 + len(fatal) ** 2 / 10), _LEAST_LET_THROUGH)
@@ -68,6 +69,10 @@ class CrashFilter:
             # Silence would look like a hang.
             self._runner.report()
         return True
+
+
+def _beyond(inputs: list[list[Choice]], trigger: list[Choice]) -> int:
+    return sum(_has_all(choices, trigger, or_beyond=True) for choices in inputs)
 
 
 def _has_all(choices: list[Choice], trigger: list[Choice], *, or_beyond: bool) -> bool:

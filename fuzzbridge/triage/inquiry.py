@@ -20,7 +20,8 @@ from fuzzbridge.workers.jobs import JobResult
 from fuzzbridge.workers.pool import Routine
 
 _MOST_LEAKING_TARGETS = 3
-_COSTLY_SHARE = 0.25
+_COSTLY_SHARE, _LARGE_SHARE = 0.25, 0.6
+_FEW_INPUTS = 200
 _CROSS_TARGET_SECONDS = 30.0
 
 
@@ -72,10 +73,13 @@ class Inquiry:
             return Cause.UNKNOWN
         if failure.kind == "timeout" and verdict.seconds > judge.limits.timeout * _COSTLY_SHARE:
             return Cause.COSTLY
-        if failure.kind == "memory" and job.grown > judge.limits.memory * _COSTLY_SHARE:
-            return Cause.COSTLY
         if failure.kind == "memory":
-            return (yield from self._into_leak(history.inputs(), seen))
+            inputs = history.inputs()
+            if job.grown > judge.limits.memory * _COSTLY_SHARE or (
+                len(inputs) < _FEW_INPUTS and (yield from self._is_large(verdict))
+            ):
+                return Cause.COSTLY
+            return (yield from self._into_leak(inputs, seen))
         return (yield from self._into_history(failure, history.inputs(), seen))
 
     def into_late_failure(self, failure: Failure, history: History, last: str) -> Routine[Cause]:
@@ -92,6 +96,12 @@ class Inquiry:
         if cause is Cause.UNKNOWN and len(distinct) < len(inputs):
             cause = yield from self._into_history(failure, inputs, None)
         return cause
+
+    def _is_large(self, passed: Verdict) -> Routine[bool]:
+        """The worker's growth hides this if the input before it was large too."""
+        limits = replace(self.judge.limits, memory=int(self.judge.limits.memory * _LARGE_SHARE))
+        verdict = yield from self.judge.verdict(Case(passed.inputs, is_fatal=True), limits=limits)
+        return any(failure.kind == "memory" for failure in verdict.failures)
 
     def _as_sequence(self, verdict: Verdict) -> Routine[Verdict]:
         """An input that fails only once it has passed a few times may be its own history."""
@@ -110,7 +120,7 @@ class Inquiry:
     ) -> Routine[Cause]:
         retracer = Retracer(self.judge, failure)
         inputs = [each for each in inputs if each.target in self.triages]
-        needed, tried = None, 0
+        needed, tried = (yield from Retracer(self.judge, failure).reproduce(self._guess(inputs))), 0
         for suspects in _widening(inputs):
             if needed is None and len(suspects) > tried and not retracer.is_wreckage:
                 needed, tried = (yield from retracer.reproduce(suspects)), len(suspects)
@@ -149,6 +159,14 @@ class Inquiry:
             return Cause.UNKNOWN
         yield from self.triages[verdict.inputs[-1].target].take_up(self.judge, verdict, seen)
         return Cause.SETTLED
+
+    def _guess(self, inputs: list[Input]) -> list[Input]:
+        """Halving costs a process a step, and the inputs to blame mostly take a branch of their
+        own. So they are in the corpus."""
+        stored = self.triages[inputs[-1].target].store.inputs() if inputs else []
+        if 4 * len(stored) >= len(inputs):
+            return []
+        return [*(Input(inputs[-1].target, tape.decode(saved)) for saved in stored), inputs[-1]]
 
 
 def _widening(inputs: list[Input]) -> Iterator[list[Input]]:

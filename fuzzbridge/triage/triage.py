@@ -22,6 +22,7 @@ CONFIRMING = Tries(fewest=3, most=1000, seconds=1.0, once_failed=20)
 _SHORTEST_SHRINK, _LONGEST_SHRINK = 3.0, 60.0
 # Each step costs a process where a failure kills one, or needs a clean one.
 _PROCESSES_A_SHRINK = 40
+_TURNS_A_SHRINK = 2
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Triage:
     shrinks: bool
     share_of_time: float
     """How much of the time that is left one shrink may take."""
+    queue: Callable[[], float] = lambda: 0
+    """How many targets, for each worker, have yet to get a turn."""
 
     def recheck(
         self, judge: Judge, entry: FindingResult, worker: Worker | None, passed_before: bool
@@ -154,6 +157,7 @@ class Triage:
         wanted = max(left * self.share_of_time, _SHORTEST_SHRINK)
         if not saved.can_share_a_process(finding):
             wanted = max(wanted, min(_PROCESSES_A_SHRINK * start, left / 2))
+        wanted = min(wanted, max(_TURNS_A_SHRINK * left / (1 + self.queue()), 1.0))
         # The last check must still fit in.
         last_check = 1 + 2 * start + (finding.timeout or 0) * (finding.failure.kind == "timeout")
         return min(wanted, _LONGEST_SHRINK, left - last_check)
