@@ -8,6 +8,7 @@ from fuzzbridge.search.plan import Found, Reach
 from fuzzbridge.triage.verdicts import OUTSIDE_SIGNALS
 
 _MOST_OVERRUNS = 4
+_QUIET_GAPS = 5
 _STEPS_BACK = {
     Reach.DECODED: "only while its code was instrumented, so it is searched without coverage",
     Reach.HYPOTHESIS: "only under the search, so it gets random inputs from Hypothesis",
@@ -21,6 +22,8 @@ class Doubt:
     passes: int
     """How often its input has passed in a clean process."""
     sightings: int = 1
+    is_repeatable: bool = False
+    """Whether one input has shown it twice under the search."""
 
 
 class Doubts:
@@ -45,6 +48,7 @@ class Doubts:
         failure, is_same_input = doubt.found.failure, self.repeats(doubt.found) is not None
         if earlier := self._doubts.get(failure.identity):
             doubt.sightings += earlier.sightings
+            doubt.is_repeatable = is_same_input or earlier.is_repeatable
         self._doubts[failure.identity] = doubt
         if failure.kind == "memory" and doubt.sightings >= _MOST_OVERRUNS:
             return None
@@ -65,9 +69,19 @@ class Doubts:
             f"It failed {why}. That was a {failure.type} at {failure.location or 'no known place'}."
         )
 
-    def unsettled(self) -> list[Doubt]:
-        """Those seen once. Nothing shows that they were our doing."""
-        return [d for d in self._doubts.values() if d.sightings == 1 and _counts_once(d)]
+    def unsettled(self, executions: int) -> list[Doubt]:
+        """Those of which nothing shows, after so many executions, that they were our doing."""
+        return [
+            doubt
+            for doubt in self._doubts.values()
+            if _counts_once(doubt) and not (doubt.is_repeatable or _has_stopped(doubt, executions))
+        ]
+
+
+def _has_stopped(doubt: Doubt, executions: int) -> bool:
+    """A rare bug of the user's also stays away for a while after the search has stepped back."""
+    gap = doubt.seen.execution / doubt.sightings
+    return doubt.sightings > 1 and executions - doubt.seen.execution > _QUIET_GAPS * gap
 
 
 def _counts_once(doubt: Doubt) -> bool:

@@ -178,7 +178,7 @@ class TargetState:
     def close(self, judge: Judge) -> None:
         """Give the target its status."""
         result = self.result
-        for doubt in self._doubts.unsettled():
+        for doubt in self._doubts.unsettled(result.executions):
             self.triage.save_unconfirmed(judge, doubt.found, doubt.seen, "", doubt.passes)
         self._findings.restore_files()
         result.activity = ""
