@@ -132,7 +132,9 @@ def test_each_command_shown_works(words, example, project):
         # The address is nobody's. test_cluster.py has a real one.
         _fuzzbridge.get_command(None, name).make_context(name, rest)
         return
-    status, output = project.command(name, *rest, *SMALL_BUDGET * (name == "run"), env=variables)
+    end = rest.index("--") if "--" in rest else len(rest)
+    rest[end:end] = SMALL_BUDGET * (name == "run")
+    status, output = project.command(name, *rest, env=variables)
     assert status in ((0, 1) if name in ("run", "replay") else (0,)), output
     assert output.strip() and "UNFUZZED" not in output, output
 

@@ -171,7 +171,7 @@ def _twin(test: pytest.Function, name: str) -> pytest.Function:
         # A plugin may have made the test, as Schemathesis does.
         options["callobj"] = test.obj
     # unittest finds the method by the item's name, so there only the id can change.
-    is_unittest = isinstance(test.instance, unittest.TestCase)
+    is_unittest = issubclass(test.cls or object, unittest.TestCase)
     kind = type(test) if type(test).__init__ is pytest.Function.__init__ else pytest.Function
     twin = kind.from_parent(test.parent, name=test.name if is_unittest else name, **options)
     # pytest may make the id from the original name and the parameters.
