@@ -180,3 +180,24 @@ def test_a_failure_that_happens_once_is_kept_but_one_that_tracing_causes_is_not(
     run = project.run("-x", runs=200)
     assert run.targets.pop("test_unwatched")["findings"] == [], run
     assert [found["confirmed"] for found in run.findings] == [False] * 5, run
+
+
+def test_the_best_score_lasts_through_pruning_into_the_next_run(project):
+    project.write_test("""
+        import zlib
+        from hypothesis import target
+
+        @given(st.tuples(*[st.integers(0, 255)] * 12))
+        def test_load(knobs):
+            load = sum(zlib.crc32(bytes(pair)) % 256 for pair in enumerate(knobs))
+            with open("scores", "a") as scores:
+                print(load, file=scores)
+            target(load)
+    """)
+    scores = project.root / "scores"
+    project.run(runs=3000)
+    best = max(map(int, scores.read_text().split()))
+    assert project.command("corpus", "prune")[0] == 0
+    scores.unlink()
+    project.run("--seed", 2, runs=50)
+    assert max(map(int, scores.read_text().split())) >= best

@@ -53,6 +53,7 @@ class Feedback:
         self._last_trace = 0.0
         self._events: set[Hashable] = set()
         self._scores: dict[str, float] = {}
+        self._best_scoring: dict[str, list[Choice]] = {}
         self._observed: list[Hashable] = []
         runner.executor.observe = self._observe
 
@@ -114,6 +115,11 @@ class Feedback:
                 self.offer(choices)
         return shown
 
+    def store_best_scores(self) -> None:
+        """Only the last holder of each is worth a file, so call it as the time slice ends."""
+        for choices in self._best_scoring.values():
+            self._runner.keep(choices)
+
     def parent_of(self, entry: CorpusEntry) -> Parent | None:
         if entry.parent is None and (parent := self._traced(entry.choices)):
             self.nearness.absorb(parent.comparisons)
@@ -141,6 +147,11 @@ class Feedback:
         if outcome is None or outcome is REJECTED:
             return True
         self._objective.consider(choices, outcome, watched=watched)
+        self._best_scoring = {
+            label: best
+            for label, best in self._best_scoring.items()
+            if ("score", label) not in self._observed
+        }
         self._observed.clear()
         return False
 
@@ -244,7 +255,7 @@ class Feedback:
         for label, score in scores.items():
             is_first = label not in self._scores and len(self._scores) < _MOST_EVENTS
             if is_first or score > self._scores.get(label, score):
-                self._scores[label] = score
+                self._scores[label], self._best_scoring[label] = score, self._runner.running()
                 self._observed.append(("score", label))
 
     def _has_new_event(self) -> bool:

@@ -115,6 +115,11 @@ class Runner:
         self.progress.inputs.append(tape.encode(choices))
         self._next_report = 0.0
 
+    def running(self) -> list[Choice]:
+        """Call it during an execution."""
+        running = self._current.read()
+        return running.choices if running else []
+
     def counts(self) -> bytes:
         return self._counters.live.tobytes()
 

@@ -72,6 +72,7 @@ def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
         fuzzer.start()
         while True:
             fuzzer.step()
+    fuzzer.feedback.store_best_scores()
     with contextlib.suppress(SliceOver):
         runner.flush()
     is_skipped = plan.opening and executor.skips >= executor.executions > 0

@@ -1,6 +1,7 @@
 """In a worker: runs stored inputs under coverage.py, or under the search's own counters."""
 
 import contextlib
+import math
 import os
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -103,19 +104,22 @@ def _counts(executor: Executor, link: Link) -> Iterator[Observe]:
 
 
 class _CountObserver:
-    """Tells apart how often a branch was taken, and the test's `event()`s."""
+    """Tells apart how often a branch was taken, and the test's `event()`s and best scores."""
 
     def __init__(self, executor: Executor, link: Link, instrumenter: Instrumenter) -> None:
         self._executor, self._current, self._instrumenter = executor, link.current, instrumenter
         self._features, self._has_discovered = 0, False
         self._events: set[Hashable] = set()
+        self._scores: dict[str, float] = {}
+        self._gains = 0
         executor.observe = self._note_events
 
     def observe(self, saved: bytes, choices: list[Choice]) -> Reading | None:
-        events = len(self._events)
+        events = len(self._events) + self._gains
         counters = self._instrumenter.counters
-        is_new = self._count(choices) or counters.is_tripped() or len(self._events) > events
-        if self._has_discovered and not is_new:
+        is_new = self._count(choices) or counters.is_tripped()
+        is_observed = len(self._events) + self._gains > events
+        if self._has_discovered and not (is_new or is_observed):
             return None
         self._has_discovered, running = True, self._current.read()
         assert running is not None
@@ -128,7 +132,7 @@ class _CountObserver:
                 break
             self._current.publish(*running)
         self._features |= gained
-        return Reading(saved, {saved}) if gained or len(self._events) > events else None
+        return Reading(saved, {saved}) if gained or is_observed else None
 
     def _count(self, choices: list[Choice]) -> int:
         counters = self._instrumenter.counters
@@ -139,3 +143,7 @@ class _CountObserver:
     def _note_events(self, events: dict[str, Any], scores: dict[str, float]) -> None:
         if len(self._events) < _MOST_EVENTS:
             self._events.update(events.items())
+        for label, score in scores.items():
+            if score > self._scores.get(label, -math.inf) and len(self._scores) < _MOST_EVENTS:
+                self._scores[label] = score
+                self._gains += 1
