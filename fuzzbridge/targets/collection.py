@@ -51,6 +51,8 @@ class LeftOut:
 class Collection:
     targets: list[Target] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    modules: set[str] = field(default_factory=set)
+    """The files that pytest imported to look for tests, whether or not it found any."""
     whole_paths: list[Path] = field(default_factory=list)
     """The files and folders in which every test was looked at."""
     compiles: bool = True

@@ -98,6 +98,8 @@ class Collector:
         except SystemExit as exit_:
             reason = f"it called sys.exit({exit_.code!r}) while it was imported"
             report = pytest.CollectReport(collector.nodeid, "failed", reason, None)
+        if isinstance(collector, pytest.Module):
+            self.collection.modules.add(node_id(collector, self._root))
         if not report.passed:
             kind: Any = "skipped" if report.skipped else "broken"
             reason = reason_of(report)

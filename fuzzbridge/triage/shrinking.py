@@ -50,11 +50,13 @@ class Shrinker:
             self.save(best)
         return best
 
+    def _limits(self, finding: Finding) -> Limits:
+        """A saved limit on memory has a margin, which the shrunk input must keep."""
+        limits = limits_for(finding, self.judge.limits)
+        return replace(limits, memory=max(limits.memory, self.judge.limits.memory))
+
     def _single(self, finding: Finding, verdict: Verdict, end: float) -> Routine[Finding]:
-        limits, failure = limits_for(finding, self.judge.limits), finding.failure
-        if failure.kind == "memory":
-            # The saved limit has a margin, which the shrunk input must keep.
-            limits = replace(limits, memory=max(limits.memory, self.judge.limits.memory))
+        limits, failure = self._limits(finding), finding.failure
         patience = 0.25 + 20 * verdict.seconds
         if failure.is_fatal:
             patience = (
@@ -82,7 +84,7 @@ class Shrinker:
         self.show(f"shrinking: {len(case.inputs)} inputs")
         retracer = Retracer(self.judge, finding.failure, finding.hash_seed)
         inputs, finished = yield from retracer.fewest(list(case.inputs), end - time.monotonic())
-        limits = limits_for(finding, self.judge.limits)
+        limits = self._limits(finding)
         if finding.failure.kind == "timeout" and not finding.failure.late:
             limits = replace(limits, timeout=min(limits.timeout, 4 * _HANG_CANDIDATE_SECONDS))
         distinct = {tape.encode(each.choices): at for at, each in enumerate(inputs)}
@@ -101,7 +103,7 @@ class Shrinker:
         case = Case.of(finding)
         if [each.key for each in inputs] == [each.key for each in case.inputs]:
             return replace(finding, shrunk=finished)
-        limits, tries = limits_for(finding, self.judge.limits), Tries()
+        limits, tries = self._limits(finding), Tries()
         if finding.rate is not None:
             tries = Tries(_tries(finding), 10 * _tries(finding), 1.0, once_failed=20)
         verdict = yield from self.judge.verdict(replace(case, inputs=inputs), tries, limits=limits)

@@ -167,7 +167,7 @@ class Pool:
             raise UsageError(self.redactor.text(result.trouble))
         self.setup = replace(self.setup, compiles=result.value.compiles)
         if worker.setup.files is None:
-            self._files = result.value.files
+            self._files = result.value.files | result.value.modules
         return result.value
 
     def retire(self, worker: Worker, limits: Limits | None = None) -> Routine[JobResult[None]]:
