@@ -29,7 +29,7 @@ class Project:
         # Other plugins in this environment would only slow each start down.
         environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **(env or {})}
         environment.setdefault("PYTEST_PLUGINS", "_hypothesis_pytestplugin")
-        for name in ("CI", "GITHUB_ACTIONS", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"):
+        for name in ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"):
             if name not in (env or {}):
                 environment.pop(name, None)
         return subprocess.Popen(
