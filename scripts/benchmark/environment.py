@@ -30,7 +30,7 @@ def enter(python, work):
 def _make(folder):
     python, stamp = folder / "bin" / "python", folder / "installed.txt"
     requirements = HERE / "requirements.txt"
-    sources = (requirements, CASES / "real" / "requirements.txt", ROOT / "pyproject.toml")
+    sources = (requirements, *sorted(CASES.glob("*/requirements.txt")), ROOT / "pyproject.toml")
     wanted = f"{ROOT}\n" + "".join(source.read_text() for source in sources)
     if not stamp.exists() or stamp.read_text() != wanted:
         venv.create(folder, with_pip=True)

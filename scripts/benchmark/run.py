@@ -11,6 +11,7 @@ from pathlib import Path
 import environment
 
 SUITES = ("bugs", "speed", "parsers", "row-keys", "scale")
+PEERS = ("raw", "bridge-tuned", "hypothesis", "hypofuzz", "crosshair", "bridge")
 
 
 def parse_options():
@@ -28,7 +29,9 @@ def parse_options():
     add = parser.add_argument_group("bugs").add_argument
     add("--seeds", type=int, default=5, help="default: %(default)s")
     add("--seconds", type=float, default=10.0, help="default: %(default)s")
-    add("--cases", nargs="+", help="groups, names or files (default: planted real fresh)")
+    add("--cases", nargs="+", help="groups, names or files (default: every group)")
+    add("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all")
+    add("--one-miss", action="store_true", help="a peer that misses its first seed gets no other")
     add(
         "--warm-only", action="store_true", help="leave out the cold cache and the libFuzzer engine"
     )

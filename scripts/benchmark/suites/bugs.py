@@ -9,8 +9,7 @@ from environment import CASES, ROOT
 from markdown import goals, mean_ratio, number, section, table
 from scoring import FLOOR, Outcome, Trials
 
-GROUPS = ("planted", "real", "fresh")
-PEERS = ("raw", "hypothesis", "bridge-tuned", "bridge")
+GROUPS = ("planted", "real", "fresh", "hard", "real_hard")
 
 # For each group: the cases that may go unfound, and the gain over the best peer.
 _GOALS = {"planted": (0, 30), "real": (1, 3)}
@@ -78,7 +77,7 @@ def _time_peers(bench, project, case):
     """A peer stops as soon as it cannot be the best, which changes no score."""
     limit, seeds = bench.options.seconds, bench.options.seeds
     peers = {}
-    for peer in PEERS:
+    for peer in bench.options.peers:
         trials = Trials(limit, [])
         for seed in range(1, seeds + 1):
             measure = partial(project.peer, peer, case.name, limit, seed)
@@ -88,7 +87,7 @@ def _time_peers(bench, project, case):
             if result["found"] is None:
                 break
             trials.times.append(_time(result))
-            if trials.is_settled(seeds):
+            if trials.is_settled(seeds) or (bench.options.one_miss and not trials.found):
                 break
         if trials.times:
             peers[peer], limit = trials, trials.score
@@ -112,9 +111,17 @@ def report(options, outcomes):
         f"and anything quicker than {FLOOR} s as {FLOOR} s. A peer's seeds stop once most have "
         "missed, and it gets no longer than the median of the best peer to its left (shown as >)."
     )
-    header = ("Case", *PEERS, "fuzzbridge", "Worst seed", "Times sooner", "Cold cache", "libFuzzer")
+    header = (
+        "Case",
+        *options.peers,
+        "fuzzbridge",
+        "Worst seed",
+        "Times sooner",
+        "Cold cache",
+        "libFuzzer",
+    )
     rows = [
-        _row(f"{group}/{name}", outcome)
+        _row(f"{group}/{name}", outcome, options.peers)
         for group, cases in groups.items()
         for name, outcome in cases.items()
     ]
@@ -128,11 +135,11 @@ def report(options, outcomes):
     )
 
 
-def _row(name, outcome):
+def _row(name, outcome, peers):
     warm = outcome.ours.get("warm")
     return (
         name,
-        *(_cell(outcome.peers.get(peer)) for peer in PEERS),
+        *(_cell(outcome.peers.get(peer)) for peer in peers),
         _cell(warm),
         warm and ("missed" if warm.found < len(warm.times) else number(warm.worst, " s")),
         number(outcome.gain),
