@@ -101,7 +101,11 @@ class MachineRunner:
     def _pick_rule(self, pick: Draw) -> int:
         if self._flags is None:
             # Hypothesis switches rules off at random; mutation of whole steps does that better.
-            self._flags = Booleans(self._source.read_incidental(_DISABLING) / 255)
+            source, unread = self._source, self._source.unread
+            if len(self._rules) > 1 and len(unread) > 1 and type(unread[-2]) is bool:
+                # A later step has been moved to the front, and lacks this choice.
+                unread.append(0)
+            self._flags = Booleans(source.read_incidental(_DISABLING) / 255)
             self._disabled = {}
             self._candidates = {rule.function.__name__ for rule in self._rules}
         try:

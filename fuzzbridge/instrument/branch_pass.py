@@ -36,6 +36,9 @@ class BranchPass(FunctionRewriter):
 
     rewrite_AsyncFunctionDef = rewrite_FunctionDef
 
+    def rewrite_Lambda(self, node: ast.Lambda) -> None:
+        node.body = self._counted(node.body)
+
     def rewrite_If(self, node: Any) -> None:
         self._count(node.body)
         if not node.orelse:

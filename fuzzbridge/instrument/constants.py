@@ -1,31 +1,60 @@
 """The literals, tables and regular expressions that a function works with."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from enum import EnumType
 from itertools import islice
-from types import CodeType
+from types import CodeType, MappingProxyType
 from typing import Any
 
+from fuzzbridge.instrument.plain import SCALARS, plain
+
 _MOST_MEMBERS = 200
+_MOST_PER_TABLE = 1000
+_TABLES = (tuple, list, set, frozenset, dict, MappingProxyType)
 
 
-def constants_of(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
-    for value in code.co_consts:
-        if type(value) is CodeType:
-            yield from constants_of(value, namespace)
-        else:
-            yield from _leaves(value)
-    for name in code.co_names:
-        if not name.startswith("__"):
-            yield from _leaves(namespace.get(name))
+class Constants:
+    def __init__(self, on_constant: Callable[[Any], None]) -> None:
+        self._on_constant = on_constant
+        self.values: set[Any] = set()
+        self.tables: dict[int, object] = {}
+        """By id."""
+        self._allowance = 0
 
+    def gather(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        owner = namespace.get(code.co_qualname.partition(".")[0])
+        scopes = [namespace, *map(vars, owner.__mro__[:-1])] if type(owner) is type else [namespace]
+        names = [name for name in code.co_names if not name.startswith("__")]
+        for value in (*code.co_consts, *(scope.get(name) for name in names for scope in scopes)):
+            if type(value) is CodeType:
+                self.gather(value, namespace)
+            elif value is not None:
+                self._allowance = _MOST_PER_TABLE
+                self._take(value, 0)
+                if type(value) in (str, bytes):
+                    self.tables[id(value)] = value
 
-def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
-    kind = type(value)
-    if kind in (int, float, str, bytes, re.Pattern):
-        yield value
-    elif kind is type(len) and type(value.__self__) is re.Pattern:
-        yield value.__self__
-    elif kind in (tuple, list, set, frozenset, dict) and depth < 2:
-        for member in list(islice(value, _MOST_MEMBERS)):
-            yield from _leaves(member, depth + 1)
+    def _take(self, value: Any, depth: int) -> None:
+        kind = type(value)
+        self._allowance -= 1
+        if kind in SCALARS:
+            self.values.add(value)
+            self._on_constant(value)
+        elif kind is type(len) and type(value.__self__) is re.Pattern:
+            self._on_constant(value.__self__)
+        elif depth > 3 or self._allowance < 0 or id(value) in self.tables:
+            pass
+        elif issubclass(kind, EnumType):
+            members = value._member_map_
+            self._take([*members, *(member._value_ for member in members.values())], depth)
+        elif issubclass(kind, _TABLES):
+            self.tables[id(value)] = value
+            base: Any = next(base for base in _TABLES if issubclass(kind, base))
+            members = list(islice(base.__iter__(value), _MOST_MEMBERS))
+            if base is dict:
+                members += islice(dict.values(value), _MOST_MEMBERS)
+            for member in members:
+                self._take(member, depth + 1)
+        elif (reduced := plain(value)) is not None:
+            self._take(reduced, depth + 1)

@@ -2,7 +2,6 @@
 
 import builtins
 import re
-from typing import NamedTuple
 
 from fuzzbridge.instrument.sites import HIT, HITS, NEXT
 
@@ -10,12 +9,10 @@ CAPACITY = 1 << 17
 _TRIPWIRES = 1 << 16
 # Below 128, so that all the counts can be compared with their maxima in one addition.
 _HIGHEST_COUNT = 127
-_HIGHEST_TRACKED_MAXIMUM = 64
+HIGHEST_MAXIMUM = 64
 _DULL_BYTES = 1 << 20
 _BUCKET_STARTS = (1, 2, 3, 4, 8, 16, 32, _HIGHEST_COUNT)
-_BUCKETS = bytes(
-    (1 << sum(count >= start for start in _BUCKET_STARTS)) >> 1 for count in range(256)
-)
+BUCKETS = bytes((1 << sum(count >= start for start in _BUCKET_STARTS)) >> 1 for count in range(256))
 _NONZERO = re.compile(rb"[^\0]")
 
 hits = bytearray(CAPACITY + _TRIPWIRES)
@@ -69,22 +66,14 @@ def reached(counts: bytes) -> list[int]:
 
 def features(counts: bytes) -> int:
     """One bit for each counter and range of counts."""
-    return int.from_bytes(counts.translate(_BUCKETS), "little")
-
-
-class Gain(NamedTuple):
-    features: int
-    branches: list[int]
-    """Counters that had never been bumped."""
-    maxima: list[int]
-    """Counters that had never been so high."""
+    return int.from_bytes(counts.translate(BUCKETS), "little")
 
 
 class Coverage:
     """What executions have shown so far. The counters are read as one long integer."""
 
     def __init__(self) -> None:
-        self.branches = 0
+        self._breadth = 0
         self._maxima = bytearray()
         self._dull: set[bytes] = set()
         """Counts that were not new. Most executions repeat some, and a look-up is quicker."""
@@ -100,34 +89,37 @@ class Coverage:
         if len(counts) != len(self._maxima):
             self._maxima += bytes(len(counts) - len(self._maxima))
             self._refresh()
-        if watched := int.from_bytes(counts.translate(_BUCKETS), "little") & self._watched:
+        if watched := int.from_bytes(counts.translate(BUCKETS), "little") & self._watched:
             if watched & ~self._seen:
                 return True
             self._once &= ~watched
             self._watched &= ~watched
         if (int.from_bytes(counts, "little") + self._headroom) & self._carries:
             return True
+        if len(counts) - counts.count(0) > self._breadth:
+            return True
         if len(self._dull) * len(counts) > _DULL_BYTES or len(self._dull) > _DULL_BYTES // 100:
             self._dull.clear()
         self._dull.add(counts)
         return False
 
-    def new_branches(self, counts: bytes) -> list[int]:
-        maxima = self._maxima
-        return [at for at in reached(counts) if at >= len(maxima) or not maxima[at]]
-
-    def absorb(self, counts: bytes) -> Gain:
-        maxima = self._maxima
-        maxima += bytes(max(0, len(counts) - len(maxima)))
-        higher = [at for at in reached(counts) if counts[at] > maxima[at]]
-        gain = Gain(features(counts) & ~self._seen, [at for at in higher if not maxima[at]], higher)
-        for at in higher:
-            maxima[at] = counts[at] if counts[at] < _HIGHEST_TRACKED_MAXIMUM else _HIGHEST_COUNT
-        self.branches += len(gain.branches)
-        self._seen |= gain.features
-        self._once |= gain.features
+    def absorb(self, counts: bytes) -> list[int]:
+        """Returns the counters that are in a new range, or higher than before."""
+        maxima, size = self._maxima, len(counts)
+        if size > len(maxima):
+            maxima += bytes(size - len(maxima))
+            self._refresh()
+        ranges = features(counts) & ~self._seen
+        higher = (int.from_bytes(counts, "little") + self._headroom) & self._carries
+        news = reached((ranges | higher).to_bytes(size, "little"))
+        for at in news:
+            count = counts[at] if counts[at] < HIGHEST_MAXIMUM else _HIGHEST_COUNT
+            maxima[at] = max(maxima[at], count)
+        self._breadth = max(self._breadth, size - counts.count(0))
+        self._seen |= ranges
+        self._once |= ranges
         self._refresh()
-        return gain
+        return news
 
     def _refresh(self) -> None:
         size = len(self._maxima)

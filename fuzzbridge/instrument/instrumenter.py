@@ -4,23 +4,41 @@ A profiled execution shows which files are in use. Each of their functions then 
 and gets counters of its own only once it has run.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
+from weakref import WeakSet
 
 from fuzzbridge.findings.origins import Origin, origin_of
 from fuzzbridge.findings.sources import read_source
-from fuzzbridge.instrument import departures, operands
-from fuzzbridge.instrument.constants import constants_of
+from fuzzbridge.instrument import departures, generated, operands
+from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.counters import Counters
 from fuzzbridge.instrument.functions import functions_of
 from fuzzbridge.instrument.profiling import profiling
-from fuzzbridge.instrument.sites import HITS
-from fuzzbridge.instrument.templates import Key, key_of, link, load_templates
+from fuzzbridge.instrument.sites import HIT, HITS
+from fuzzbridge.instrument.templates import (
+    Key,
+    Templates,
+    compile_templates,
+    key_of,
+    link,
+    load_templates,
+)
 
 _MOST_RESCANS = 3
+_MOST_GENERATED = 64
+"""A test may compile new code for each input."""
+# What these do depends on timing and on the process, and hardly on the input.
+_PLUMBING = re.compile(
+    r"asyncio\.(\w*events|runners|tasks|futures|coroutines)|concurrent\..*|logging|selectors|signal"
+    r"|socket|threading|_?weakref(set)?|(_py_)?warnings|abc|typing|traceback|linecache|contextlib"
+    r"|re\._\w+"
+)
+_UNCOMPILABLE = (SyntaxError, ValueError, TypeError, RecursionError)
 
 
 @dataclass(eq=False)
@@ -33,7 +51,7 @@ class _File:
 
 @dataclass(eq=False)
 class _Unit:
-    """One `def`, and the function objects made from it."""
+    """One `def` or lambda, and the function objects made from it."""
 
     file: _File
     plain: CodeType
@@ -50,13 +68,18 @@ class Instrumenter:
 
     def __init__(self, on_constant: Callable[[Any], None], *, enabled: bool = True) -> None:
         self._enabled = enabled
-        self._adopted: set[FunctionType] = set()
+        self._adopted: WeakSet[FunctionType] = WeakSet()
         self.counters = Counters()
-        self._on_constant = on_constant
+        self.constants = Constants(on_constant)
         self._files: dict[str, _File | None] = {}
         self._sighted: dict[str, dict[str, Any]] = {}
         self._by_tripwire: dict[int, list[_Unit]] = {}
         self._awake: list[_Unit] = []
+        self._sourceless: set[str] = set()
+        self._generated: dict[CodeType, _Unit | None] = {}
+        self._sighted_code: dict[CodeType, dict[str, Any]] = {}
+        self._attempts_at_generated = 0
+        self.is_tracing = False
 
     def __enter__(self) -> Self:
         departures.listeners.append(self._release)
@@ -64,20 +87,25 @@ class Instrumenter:
 
     def __exit__(self, *_: object) -> None:
         departures.listeners.remove(self._release)
-        for function in functions_of({name for name, file in self._files.items() if file}):
+        for function in functions_of({file.name for file in self._files.values() if file}):
             self._release(function)
         self.counters.take_tripped()
 
     def _release(self, function: FunctionType) -> None:
         """From now on it has its plain code."""
         code = function.__code__
-        if HITS in code.co_names and (unit := self._unit_of(code)):
+        if _is_instrumented(code) and (unit := self._unit_of(code)):
             function.__code__ = unit.plain
-            if function in self._adopted:
+            if function in unit.functions:
                 unit.functions.remove(function)
         self._adopted.add(function)
 
+    def plain_code(self, code: CodeType) -> CodeType:
+        return unit.plain if _is_instrumented(code) and (unit := self._unit_of(code)) else code
+
     def _unit_of(self, code: CodeType) -> _Unit | None:
+        if code.co_filename in self._sourceless:
+            return self._generated.get(code)
         file = self._files.get(code.co_filename)
         unit = file.units.get(key_of(code)) if file else None
         return unit if unit and code.co_freevars == unit.plain.co_freevars else None
@@ -85,13 +113,15 @@ class Instrumenter:
     @contextmanager
     def discovering(self) -> Iterator[None]:
         """Note the files that run meanwhile. `update` instruments them."""
-        files, sighted = self._files, self._sighted
+        files, sighted, sourceless = self._files, self._sighted, self._sourceless
 
         def profile(frame: FrameType, event: str, _: object) -> None:
             if event == "call":
                 name = frame.f_code.co_filename
-                if name not in files and name not in sighted:
-                    if origin_of(name) is Origin.TOOL:
+                if name in sourceless:
+                    self._sight_generated(frame)
+                elif name not in files and name not in sighted:
+                    if origin_of(name) is Origin.TOOL or _is_plumbing(frame):
                         files[name] = None
                     elif _is_used_by_test(frame):
                         sighted[name] = frame.f_globals
@@ -99,28 +129,25 @@ class Instrumenter:
         with profiling(profile) if self._enabled else nullcontext():
             yield
 
-    @contextmanager
-    def tracing(self) -> Iterator[None]:
-        """Note operands meanwhile, for `operands.take_comparisons`."""
-        for unit in self._awake:
-            for function in unit.functions:
-                function.__code__ = unit.tracing
-        operands.log.clear()
-        try:
-            yield
-        finally:
+    def trace(self, on: bool) -> None:
+        """Whether operands are noted from now on, for the next `operands.Trace`."""
+        if on != self.is_tracing:
+            self.is_tracing = on
             for unit in self._awake:
+                code = unit.tracing if on else unit.counting
                 for function in unit.functions:
-                    function.__code__ = unit.counting
+                    function.__code__ = code
+        operands.log.clear()
 
     def update(self) -> bool:
         """Instrument whatever has newly run. Says whether there was any."""
+        self.trace(False)
         wires = self.counters.take_tripped()
         units = [unit for wire in wires for unit in self._by_tripwire.get(wire, ())]
         # A function that woke earlier and still trips has left a closure behind.
         strays = [unit for unit in units if unit.awake and unit.rescans < _MOST_RESCANS]
         sleepers = [unit for unit in units if not unit.awake]
-        if not (self._sighted or strays or sleepers):
+        if not (self._sighted or self._sighted_code or strays or sleepers):
             return False
         for unit in sleepers:
             self._wake(unit)
@@ -129,8 +156,15 @@ class Instrumenter:
         names = {unit.file.name for unit in strays}
         while self._sighted:
             name, namespace = self._sighted.popitem()
-            self._files[name] = _load(name, namespace)
-            names.add(name)
+            if (source := _source_of(name, namespace)) is None:
+                self._sourceless.add(name)
+            else:
+                self._files[name] = _load(source, name, namespace)
+                names.add(name)
+        while self._sighted_code:
+            code, namespace = self._sighted_code.popitem()
+            if code not in self._generated and self._load_generated(code, namespace):
+                names.add(code.co_filename)
         if names:
             departures.watch_departures()
             self._adopt_functions(names)
@@ -143,13 +177,41 @@ class Instrumenter:
             module = file.namespace.get("__name__")
             yield from ((index, f"{module} {marker}") for marker, index in file.indices.items())
 
+    def _sight_generated(self, frame: FrameType) -> None:
+        code = frame.f_code
+        if code in self._generated or self._attempts_at_generated >= _MOST_GENERATED:
+            return
+        is_function = code.co_name == "<lambda>" or not code.co_name.startswith("<")
+        if is_function and generated.decides_anything(code) and _is_used_by_test(frame):
+            self._sighted_code[code] = frame.f_globals
+
+    def _load_generated(self, code: CodeType, namespace: dict[str, Any]) -> bool:
+        self._generated[code] = None
+        self._attempts_at_generated += 1
+        for source in generated.likely_sources(code):
+            try:
+                flags = generated.future_flags(code)
+                templates = compile_templates(source, code.co_filename, flags=flags)
+            except _UNCOMPILABLE:
+                continue
+            if code in templates.get(key_of(code), ()):
+                file = _file_of(templates, code.co_filename, namespace)
+                self._files[f"{file.name} {self._attempts_at_generated}"] = file
+                for unit in file.units.values():
+                    self._wake(unit)
+                    self._generated |= dict.fromkeys(
+                        (unit.plain, unit.counting, unit.tracing), unit
+                    )
+                return True
+        return False
+
     def _adopt_functions(self, filenames: set[str]) -> None:
         for function in functions_of(filenames):
             code = function.__code__
             if function in self._adopted or (unit := self._unit_of(code)) is None:
                 continue
             # The file may have been edited since the import, or the code made by another hook.
-            if code == unit.plain or HITS in code.co_names:
+            if code == unit.plain or _is_instrumented(code):
                 self._adopted.add(function)
                 unit.functions.append(function)
                 function.__code__ = unit.counting if unit.awake else self._dormant(unit)
@@ -174,23 +236,38 @@ class Instrumenter:
         self._awake.append(unit)
         for function in unit.functions:
             function.__code__ = unit.counting
-        for value in constants_of(unit.plain, unit.file.namespace):
-            self._on_constant(value)
+        self.constants.gather(unit.plain, unit.file.namespace)
 
 
-def _load(name: str, namespace: dict[str, Any]) -> _File | None:
+def _is_plumbing(frame: FrameType) -> bool:
+    is_shared = origin_of(frame.f_code.co_filename) is Origin.SHARED
+    return is_shared and bool(_PLUMBING.fullmatch(str(frame.f_globals.get("__name__"))))
+
+
+def _is_instrumented(code: CodeType) -> bool:
+    return HITS in code.co_names or HIT in code.co_names
+
+
+def _source_of(name: str, namespace: dict[str, Any]) -> bytes | None:
     source = None if name.startswith("<") else read_source(name)
-    if source is None and (name.startswith("<frozen ") or not name.startswith("<")):
+    is_bundled = name.endswith(".py") and "__loader__" in namespace
+    if source is None and (name.startswith("<frozen ") or is_bundled):
         # Frozen and bundled modules name their source only in __file__.
         source = read_source(str(namespace.get("__file__", "")).removesuffix("c"))
+    return source
+
+
+def _load(source: bytes, name: str, namespace: dict[str, Any]) -> _File | None:
     # pytest's own loader knows how it has rewritten the module's assertions.
     rewriter = namespace.get("__loader__") if "@pytest_ar" in namespace else None
     try:
-        templates = (
-            load_templates(source, name, getattr(rewriter, "config", None)) if source else {}
-        )
-    except (SyntaxError, ValueError, RecursionError):
+        templates = load_templates(source, name, getattr(rewriter, "config", None))
+    except _UNCOMPILABLE:
         return None
+    return _file_of(templates, name, namespace)
+
+
+def _file_of(templates: Templates, name: str, namespace: dict[str, Any]) -> _File:
     file = _File(name, namespace)
     file.units = {key: _Unit(file, *variants) for key, variants in templates.items()}
     return file

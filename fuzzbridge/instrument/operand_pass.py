@@ -4,76 +4,154 @@ Each operand goes through a function that returns it, so the order of evaluation
 """
 
 import ast
+import re
 from itertools import count
+from typing import Any
 
 from fuzzbridge.instrument.matching import outline
-from fuzzbridge.instrument.rewriting import FunctionRewriter, call, constant, item, placed
-from fuzzbridge.instrument.sites import HITS, NEXT, NOTE, Test, site_number
+from fuzzbridge.instrument.rewriting import FunctionRewriter, call, constant, item, name, placed
+from fuzzbridge.instrument.sites import HIT, HITS, NEXT, NOTE, SERIAL_BITS, Test, site_number
 
 _OPERATORS: dict[type, Test] = {
-    ast.Eq: Test.EQUAL,
-    ast.NotEq: Test.EQUAL,
-    ast.Lt: Test.LESS,
-    ast.LtE: Test.LESS,
-    ast.Gt: Test.GREATER,
-    ast.GtE: Test.GREATER,
-    ast.In: Test.IN,
-    ast.NotIn: Test.IN,
+    **dict.fromkeys((ast.Eq, ast.NotEq, ast.Is, ast.IsNot), Test.EQUAL),
+    **dict.fromkeys((ast.Lt, ast.LtE), Test.LESS),
+    **dict.fromkeys((ast.Gt, ast.GtE), Test.GREATER),
+    **dict.fromkeys((ast.In, ast.NotIn), Test.IN),
 }
-_METHODS = {
-    method: test
-    for test, methods in {
+
+
+def _by_name(names: dict[Test, str]) -> dict[str, Test]:
+    return {each: test for test, listed in names.items() for each in listed.split()}
+
+
+# These compare in C: methods their object with an argument, and functions their arguments.
+_METHODS = _by_name(
+    {
+        Test.EQUAL: "__eq__ issubset issuperset isdisjoint intersection difference",
         Test.LOOKUP: "get pop",
         Test.PREFIX: "startswith removeprefix",
         Test.SUFFIX: "endswith removesuffix",
-        Test.CONTAINS: "find rfind index rindex count split rsplit partition rpartition replace",
-        Test.REGEX: "match fullmatch search",
-    }.items()
-    for method in methods.split()
-}
+        Test.CONTAINS: "find rfind index rindex count split rsplit partition rpartition replace "
+        "remove discard",
+        Test.REGEX: "match fullmatch search findall finditer",
+    }
+)
+_FUNCTIONS = _by_name(
+    {
+        Test.EQUAL: "eq ne compare_digest isclose",
+        Test.LESS: "lt le gt ge min max",
+        Test.CONTAINS: "contains bisect bisect_left bisect_right",
+        Test.ATTRIBUTE: "getattr hasattr",
+    }
+)
+_SPECIAL_AT_ZERO = {"sqrt", "isqrt", "log", "log2", "log10"}
+_DECODER = re.compile(
+    r"decode|^loads$|^un[a-z]|^a2b_|^decompress$|^from|^parse_qs|^str[a-z]time$"
+    r"|^(literal_eval|int|float|Decimal|UUID|ip_address)$"
+)
 
 
 class OperandPass(FunctionRewriter):
     def __init__(self, salt: int) -> None:
         """`salt` keeps the sites of different files apart."""
         super().__init__()
-        self._serials = count(salt << 20)
+        self._functions = count(salt << 16 | 1)
+        self._serials = count()
+        self._receivers: dict[ast.AST, int] = {}
+        self._methods: dict[ast.AST, int] = {}
+        self._branching: set[ast.AST] = set()
 
-    def _noted(self, test: Test, *operands: ast.expr) -> list[ast.expr]:
-        site = site_number(next(self._serials), test)
+    def enter(self, function: Any, owner: ast.AST) -> None:
+        self._serials = count(next(self._functions) << SERIAL_BITS)
+        first = function.args.args[0].arg if function.args.args else ""
+        if isinstance(owner, ast.ClassDef) and first == "self":
+            self._methods[function] = self._receivers.setdefault(owner, next(self._serials))
+        for node in ast.walk(function):
+            self._branching.update(self._conditions(node))
+
+    def _conditions(self, node: ast.AST) -> list[ast.expr]:
+        """The parts whose truth the counters show."""
+        match node:
+            case ast.If() | ast.While() | ast.IfExp() | ast.Assert():
+                return [node.test]
+            case ast.comprehension():
+                return node.ifs
+            case ast.BoolOp():
+                return node.values if node in self._branching else node.values[:-1]
+            case ast.UnaryOp(ast.Not()) if node in self._branching:
+                return [node.operand]
+        return []
+
+    def _noted(self, test: Test, *operands: ast.expr, serial: int = 0) -> list[ast.expr]:
+        site = site_number(serial or next(self._serials), test)
         return [
             call(NOTE, [constant(site + position, operand), operand], operand)
             for position, operand in enumerate(operands)
         ]
 
-    def rewrite_Compare(self, node: ast.Compare) -> None:
+    def _with_truth(self, node: ast.expr) -> ast.expr:
+        return node if node in self._branching else self._noted(Test.TRUTH, node)[0]
+
+    def rewrite_FunctionDef(self, node: Any) -> None:
+        if node in self._methods:
+            at = ast.get_docstring(node, clean=False) is not None
+            first = node.body[at]
+            [noted] = self._noted(Test.RECEIVER, name("self", first), serial=self._methods[node])
+            node.body.insert(at, placed(ast.Expr(noted), first))
+
+    rewrite_AsyncFunctionDef = rewrite_FunctionDef
+
+    def rewrite_Compare(self, node: ast.Compare) -> ast.expr:
         operands = [node.left, *node.comparators]
+        if isinstance(node.ops[0], ast.Is | ast.IsNot) and isinstance(operands[1], ast.Constant):
+            return node
         for at, operator in enumerate(node.ops):
-            if (test := _OPERATORS.get(type(operator))) is not None:
-                operands[at : at + 2] = self._noted(test, *operands[at : at + 2])
+            operands[at : at + 2] = self._noted(_OPERATORS[type(operator)], *operands[at : at + 2])
         node.left, *node.comparators = operands
+        return self._with_truth(node)
+
+    def rewrite_BinOp(self, node: ast.BinOp) -> ast.expr:
+        divides = isinstance(node.op, ast.Div | ast.FloorDiv | ast.Mod)
+        if divides and not isinstance(node.right, ast.Constant | ast.Tuple):
+            [node.right] = self._noted(Test.ZERO, node.right)
+        return self._noted(Test.ZERO, node)[0] if node in self._branching else node
 
     def rewrite_Subscript(self, node: ast.Subscript) -> None:
         container, key = node.value, node.slice
         if isinstance(container, ast.Name) and container.id in (HITS, NEXT):
             return
-        is_name = isinstance(key, ast.Constant) and isinstance(key.value, str | bytes)
-        is_computed = isinstance(key, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
-        if isinstance(node.ctx, ast.Load) and (is_name or is_computed):
+        if isinstance(key, ast.Constant):
+            is_wanted = isinstance(key.value, str | bytes)
+        else:
+            parts = key.elts if isinstance(key, ast.Tuple) else [key]
+            is_wanted = not any(isinstance(p, ast.Slice | ast.Starred | ast.UnaryOp) for p in parts)
+        if isinstance(node.ctx, ast.Load) and is_wanted:
             node.value, node.slice = self._noted(Test.LOOKUP, container, key)
 
-    def rewrite_Call(self, node: ast.Call) -> None:
-        method, arguments = node.func, node.args
-        if not isinstance(method, ast.Attribute) or method.attr not in _METHODS or not arguments:
-            return
-        if any(isinstance(argument, ast.Starred) for argument in arguments):
-            return
-        test = _METHODS[method.attr]
-        if test is Test.REGEX and isinstance(method.value, ast.Name) and method.value.id == "re":
-            arguments[:2] = self._noted(test, *arguments[:2])
-            return
-        taken = 2 if test in (Test.REGEX, Test.PREFIX) else 1
-        method.value, *arguments[:taken] = self._noted(test, method.value, *arguments[:taken])
+    def rewrite_Call(self, node: ast.Call) -> ast.expr:
+        callee, arguments = node.func, node.args
+        called = getattr(callee, "attr", None) or getattr(callee, "id", "")
+        if called == HIT or not arguments or any(type(a) is ast.Starred for a in arguments):
+            return node
+        if isinstance(callee, ast.Attribute) and (test := _METHODS.get(called)) is not None:
+            if (
+                test is Test.REGEX
+                and isinstance(callee.value, ast.Name)
+                and callee.value.id == "re"
+            ):
+                arguments[:2] = self._noted(test, *arguments[:2])
+                return node
+            taken = 2 if test in (Test.REGEX, Test.PREFIX) else 1
+            callee.value, *arguments[:taken] = self._noted(test, callee.value, *arguments[:taken])
+            return self._with_truth(node) if test in (Test.PREFIX, Test.SUFFIX) else node
+        if called in _FUNCTIONS and len(arguments) > 1:
+            if _FUNCTIONS[called] is not Test.ATTRIBUTE or type(arguments[1]) is not ast.Constant:
+                arguments[:2] = self._noted(_FUNCTIONS[called], *arguments[:2])
+        elif called in _SPECIAL_AT_ZERO:
+            arguments[:1] = self._noted(Test.ZERO, arguments[0])
+        elif _DECODER.search(called):
+            node.func, *arguments[:3] = self._noted(Test.CALL, callee, *arguments[:3])
+        return node
 
     def rewrite_Match(self, node: ast.Match) -> None:
         outlines = tuple(outline(case.pattern, self._serials) for case in node.cases)

@@ -1,32 +1,37 @@
 """Collects what traced code notes, and pairs it up into comparisons."""
 
 import builtins
-import datetime
-import re
-from collections.abc import Iterator
-from decimal import Decimal
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from itertools import compress
+from operator import contains, eq
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from fuzzbridge.instrument import matching
-from fuzzbridge.instrument.sites import KIND_BITS, NOTE, POSITION_BITS, Test
+from fuzzbridge.instrument.plain import SCALARS, fields_of, plain
+from fuzzbridge.instrument.sites import KIND_BITS, NOTE, POSITION_BITS, Test, test_of
 
-_LONGEST_LOG = 6000
-_MOST_MEMBERS = 256
-_MOST_PER_SITE = 8
+_LONGEST_LOG, _KEPT = 512, 128
+_MOST_PER_SITE = 10
+_MOST_OBJECTS = 32
 _POSITIONS = (1 << POSITION_BITS) - 1
-_MOST_MATCHES = 32
-_KINDS = (1 << KIND_BITS) - 1
 _TESTS = list(Test)
-_PLAIN = {int, float, str, bytes, re.Pattern}
-_CONTAINERS: tuple[Any, ...] = (dict, set, frozenset, list, tuple, range, type({}.keys()))
+_NUMBERS = {int, float}
+_MAPPINGS = (dict, MappingProxyType)
+_SEQUENCES = (list, tuple, str, bytes)
 
-log: list[tuple[int, Any]] = []
+log: defaultdict[int, list[Any]] = defaultdict(list)
+"""For each operand of each site, its first values and its last."""
+_dropped = [0]
 
 
 def _note(number: int, operand: Any) -> Any:
-    if len(log) < _LONGEST_LOG:
-        log.append((number, operand))
+    noted = log[number]
+    noted.append(operand)
+    if len(noted) > _LONGEST_LOG:
+        del noted[_KEPT:-_KEPT]
+        _dropped[0] += _LONGEST_LOG - 2 * _KEPT
     return operand
 
 
@@ -36,93 +41,188 @@ vars(builtins)[NOTE] = _note
 class Comparison(NamedTuple):
     site: int
     test: Test
-    """Never LOOKUP, which is turned round into IN."""
+    """Up to REGEX, and never LOOKUP, which is turned round into IN."""
     left: Any
-    """Numbers, text, and tuples of them. For EQUAL, one side may be None, for any other value."""
+    """Numbers, text, and tuples of them. For EQUAL and IN, None stands for any other value."""
     right: Any
     """For IN, a tuple of members. For REGEX, `left` is the text and this is the pattern."""
     position: int = 0
+    turn: int = 0
+    """Its place among the site's comparisons."""
 
 
-def take_comparisons(only: int | None = None) -> list[Comparison]:
-    """A spread of each site's comparisons with its last few, or all those of one site."""
-    found: list[Comparison] = []
-    plain: dict[int, Any] = {}
-    for site, pairs in _pairs_by_site(only).items():
-        test = _TESTS[site & _KINDS]
-        if len(pairs) > _MOST_PER_SITE and only is None:
-            half = _MOST_PER_SITE // 2
-            pairs = pairs[: -half : len(pairs) // half] + pairs[-half:]
-        is_lookup = test is Test.LOOKUP
-        for left, right, position in pairs:
-            if is_lookup and not issubclass(type(left), dict):
-                break
-            if is_lookup or test is Test.REGEX:
-                left, right = right, left
-            if type(left) not in _PLAIN:
-                left = _plain(left)
-            if type(right) not in _PLAIN:
-                if id(right) not in plain:
-                    plain[id(right)] = _plain(right)
-                right = plain[id(right)]
-            if (left is not None and right is not None) or (test is Test.EQUAL and left != right):
-                found.append(
-                    Comparison(site, Test.IN if is_lookup else test, left, right, position)
-                )
-    log.clear()
-    return found
+class Operands(NamedTuple):
+    """The comparisons of one site, as columns."""
+
+    site: int
+    test: Test
+    lefts: Sequence[Any]
+    rights: Sequence[Any]
+    positions: Sequence[Any]
+    are_numbers: bool
+    is_table: bool
+    """Whether the lefts are keys of a table that the program holds."""
+    hits: Sequence[Any]
+    """The values that were equal, or were found."""
+
+    def at(self, turn: int) -> Comparison:
+        position = self.positions[turn] if turn < len(self.positions) else 0
+        left, right = self.lefts[turn], self.rights[turn]
+        return Comparison(
+            self.site, self.test, left, right, position if type(position) is int else 0, turn
+        )
 
 
-def _pairs_by_site(only: int | None) -> dict[int, list[tuple[Any, Any, int]]]:
-    firsts: dict[int, Any] = {}
-    pairs: dict[int, list[tuple[Any, Any, int]]] = {}
-    entries = log if only is None else [e for e in log if e[0] >> POSITION_BITS == only]
-    for number, operand in entries:
-        site, position = number >> POSITION_BITS, number & _POSITIONS
-        if not position:
-            firsts[site] = operand
-        elif site not in pairs:
-            if site in firsts:
-                pairs[site] = [(firsts[site], operand, 0)]
-        elif position == 1:
-            pairs[site].append((firsts[site], operand, 0))
-        elif type(operand) is int:
-            pairs[site][-1] = (*pairs[site][-1][:2], operand)
-    for site in [site for site in pairs if site & _KINDS == Test.MATCH]:
+class Trace:
+    """What was noted since the last one. It holds the test's objects until `release`."""
+
+    def __init__(self, tables: Container[int] = ()) -> None:
+        """`tables` are the ids of the program's constant containers."""
+        self._noted: dict[int, list[Any]] = log.copy()
+        self.size = sum(map(len, self._noted.values())) + _dropped[0]
+        log.clear()
+        _dropped[0] = 0
+        self._tables = tables
+        self._read: dict[int, Operands | None] = {}
+        self._reduced: dict[int, Any] = {}
+        self.sites: list[int] = []
+        """Those that compare."""
+        self._others: list[int] = []
+        for site in [n >> POSITION_BITS for n in self._noted if not n & _POSITIONS]:
+            kind = test_of(site)
+            if kind == Test.MATCH:
+                self._spell_out(site)
+            else:
+                (self.sites if kind < Test.TRUTH else self._others).append(site)
+
+    def release(self) -> None:
+        self._noted, self._reduced = {}, {}
+
+    def noted(self, test: Test) -> Iterator[tuple[int, list[Any]]]:
+        """The sites of one of the kinds that compare nothing, with their first operands."""
+        return ((s, self._column(s)) for s in self._others if test_of(s) == test)
+
+    def calls(self) -> Iterator[tuple[Any, ...]]:
+        """The last callees of each site, with their arguments."""
+        for site, callees in self.noted(Test.CALL):
+            columns = filter(None, (self._column(site, position) for position in (1, 2, 3)))
+            yield from list(zip(callees, *columns, strict=False))[-4:]
+
+    def fingerprint(self, site: int) -> int | None:
+        """Equal only if the operands are. None where that cannot be told quickly."""
+        both = (site, *self._column(site), *self._column(site, 1))
+        if SCALARS.issuperset(map(type, both)):
+            return hash(both)
+        tables, parts = self._tables, [site]
+        for column in (self._column(site), self._column(site, 1)):
+            if SCALARS.issuperset(map(type, column)):
+                parts += column
+            elif id(column[-1]) in tables:
+                parts += map(id, column)
+            else:
+                return None
+        return hash(tuple(parts))
+
+    def operands(self, site: int) -> Operands | None:
+        if site not in self._read:
+            self._read[site] = self._pair_up(site)
+        return self._read[site]
+
+    def comparisons(self) -> list[Comparison]:
+        """A spread of each site's comparisons, with its last few."""
+        found = []
+        for operands in filter(None, map(self.operands, self.sites)):
+            size, half = len(operands.lefts), _MOST_PER_SITE // 2
+            turns: Sequence[int] = range(size)
+            if size > _MOST_PER_SITE:
+                turns = [*turns[: -half : size // half], *turns[-half:]]
+            for comparison in map(operands.at, turns):
+                _, test, left, right, *_ = comparison
+                is_whole = left is not None and right is not None
+                if is_whole or (test in (Test.EQUAL, Test.IN) and left != right):
+                    found.append(comparison)
+        return found
+
+    def _column(self, site: int, position: int = 0) -> list[Any]:
+        return self._noted.get(site << POSITION_BITS | position) or []
+
+    def _pair_up(self, site: int) -> Operands | None:
+        test, lefts, rights = _TESTS[test_of(site)], self._column(site), self._column(site, 1)
+        is_table = False
+        if test is Test.ZERO:
+            if not lefts or type(plain(lefts[-1])) not in _NUMBERS:
+                return None
+            test, rights = Test.LESS, [0] * len(lefts)
+        elif not rights or not lefts:
+            return None
+        elif test is Test.LOOKUP:
+            is_table = id(lefts[-1]) in self._tables
+            if issubclass(type(lefts[-1]), _MAPPINGS) or type(rights[-1]) is str:
+                test, lefts, rights = Test.IN, rights, lefts
+            elif is_table and all(type(table) in _SEQUENCES for table in lefts):
+                test, lefts, rights = Test.LESS, rights, list(map(len, lefts))
+            else:
+                return None
+        elif test is Test.ATTRIBUTE:
+            test, lefts, rights = Test.IN, rights, [_names(lefts[-1])] * len(rights)
+        elif test is Test.REGEX:
+            is_pattern = type(lefts[-1]) in SCALARS
+            test, lefts, rights = test if is_pattern else Test.IN, rights, lefts
+        elif test is Test.CONTAINS and not issubclass(type(lefts[-1]), str | bytes | bytearray):
+            test, lefts, rights = Test.IN, rights, lefts
+        if len(lefts) != len(rights):
+            lefts, rights = lefts[: len(rights)], rights[: len(lefts)]
+        kinds = {*map(type, lefts), *map(type, rights)}
+        if not kinds <= SCALARS:
+            if len(lefts) > _MOST_OBJECTS and not is_table:
+                lefts, rights = lefts[-_MOST_OBJECTS:], rights[-_MOST_OBJECTS:]
+            lefts, rights = self._plain(lefts), self._plain(rights)
+            kinds = {*map(type, lefts), *map(type, rights)}
+        positions = self._column(site, 2)
+        hits = _hits(test, lefts, rights, positions)
+        return Operands(site, test, lefts, rights, positions, kinds <= _NUMBERS, is_table, hits)
+
+    def _plain(self, column: list[Any]) -> list[Any]:
+        if SCALARS.issuperset(map(type, column)):
+            return column
+        reduced = self._reduced
+        for operand in column:
+            if id(operand) not in reduced:
+                # The operand is kept, so that no other takes its id.
+                reduced[id(operand)] = plain(operand), operand
+        return [reduced[id(operand)][0] for operand in column]
+
+    def _spell_out(self, site: int) -> None:
         steps: list[matching.Step] = []
-        for subject, cases, _ in pairs.pop(site)[-_MOST_MATCHES:]:
+        subjects = list(zip(self._column(site), self._column(site, 1), strict=False))
+        for subject, cases in subjects[-_MOST_OBJECTS:]:
             any(matching.walk(case, subject, steps) for case in cases)
         for serial, test, left, right in steps:
-            pairs.setdefault(serial << KIND_BITS | test, []).append((left, right, 0))
-    return pairs
+            number = (step := serial << KIND_BITS | test) << POSITION_BITS
+            if number not in self._noted:
+                self.sites.append(step)
+            self._noted.setdefault(number, []).append(left)
+            self._noted.setdefault(number + 1, []).append(right)
 
 
-def _plain(operand: Any, depth: int = 0) -> Any:
-    """The operand as numbers, text and tuples of them; None for anything else."""
-    kind = type(operand)
-    if kind in _PLAIN:
-        return operand
-    if kind is bytearray:
-        return bytes(operand)
-    if kind is Decimal:
-        return float(operand) if operand.is_finite() else None
-    if kind in (datetime.date, datetime.datetime, datetime.time):
-        fields = ("year", "month", "day", "hour", "minute", "second", "microsecond")
-        return tuple(getattr(operand, field) for field in fields if hasattr(operand, field))
-    if issubclass(kind, str):
-        return str.__add__(operand, "")
-    if issubclass(kind, int) and kind is not bool:
-        return int.__add__(operand, 0)
-    if depth < 2 and issubclass(kind, _CONTAINERS):
-        members = tuple(_members(operand))
-        if _PLAIN.issuperset(map(type, members)):
-            return members
-        return tuple([m if type(m) in _PLAIN else _plain(m, depth + 1) for m in members])
-    return None
+def _hits(test: Test, lefts: list[Any], rights: list[Any], positions: list[Any]) -> list[Any]:
+    if test <= Test.GREATER:
+        hits = list(compress(lefts, map(eq, lefts, rights)))
+        return [hit for hit in hits if hit is not None] if None in hits else hits
+    try:
+        if test is Test.IN:
+            return list(compress(lefts, map(contains, rights, lefts)))
+        if test is Test.CONTAINS:
+            return list(compress(rights, map(contains, lefts, rights)))
+        if test is not Test.REGEX:
+            search = getattr(type(lefts[0]), "startswith" if test is Test.PREFIX else "endswith")
+            return list(compress(rights, map(search, lefts, rights, *filter(None, [positions]))))
+    except (TypeError, ValueError, AttributeError):
+        pass
+    # Matching a pattern again could take as long as the test did. The branch after it tells enough.
+    return []
 
 
-def _members(container: Any) -> Iterator[Any]:
-    base = next(base for base in _CONTAINERS if issubclass(type(container), base))
-    if base is range:
-        return iter([*container[:1], *container[-1:]])
-    return islice(base.__iter__(container), _MOST_MEMBERS)
+def _names(owner: object) -> tuple[str, ...]:
+    names = [*fields_of(owner), *(name for kind in type(owner).__mro__[:-1] for name in vars(kind))]
+    return tuple([name for name in names if type(name) is str and not name.startswith("__")])

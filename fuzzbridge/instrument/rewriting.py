@@ -12,11 +12,7 @@ _LEAVES = (ast.Name, ast.Constant)
 
 
 class FunctionRewriter:
-    """Calls `rewrite_<Node>` on each node inside a function, children first.
-
-    Lambdas stay as they are. Hypothesis matches their bytecode to their source to fold filters
-    into bounds, so changing one would change what choices mean.
-    """
+    """Calls `rewrite_<Node>` on each node inside a function or lambda, children first."""
 
     def __init__(self) -> None:
         self._rewriters = {
@@ -27,19 +23,27 @@ class FunctionRewriter:
 
     def walk(self, node: ast.AST) -> None:
         """Find the functions under a module or class, whose own code is left alone."""
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
-                self._inside(child)
-            elif not isinstance(child, ast.expr):
-                self.walk(child)
+        for field, value in ast.iter_fields(node):
+            for child in () if field in _UNTOUCHED_FIELDS else _listed(value):
+                if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+                    self.enter(child, node)
+                    self._inside(child)
+                elif _has_parts(child):
+                    self.walk(child)
+
+    def enter(self, function: Any, owner: ast.AST) -> None:
+        """Called before the nodes of each outermost function or method."""
 
     def _inside(self, node: Any) -> Any:
         kind = type(node)
         if kind is ast.ClassDef:
             self.walk(node)
+        elif kind is ast.Lambda:
+            node.body = self._inside(node.body)
         elif kind is ast.FunctionDef or kind is ast.AsyncFunctionDef:
+            self.walk(ast.Tuple([*node.decorator_list, *node.args.defaults], _LOAD))
             node.body = [self._inside(statement) for statement in node.body]
-        elif kind is not ast.Lambda and kind.__name__ != "TypeAlias":
+        elif kind.__name__ != "TypeAlias":
             for field in node._fields:
                 if field in _UNTOUCHED_FIELDS:
                     continue
@@ -50,6 +54,10 @@ class FunctionRewriter:
                     setattr(node, field, self._inside(child))
         rewriter = self._rewriters.get(kind)
         return (rewriter and rewriter(node)) or node
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if type(value) is list else [value]
 
 
 def _has_parts(child: object) -> bool:

@@ -8,6 +8,7 @@ import os
 import sys
 import warnings
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from io import FileIO
@@ -24,7 +25,7 @@ from fuzzbridge.instrument.branch_pass import BranchPass
 from fuzzbridge.instrument.operand_pass import OperandPass
 from fuzzbridge.instrument.sites import MARKERS
 
-Key: TypeAlias = tuple[str, int]
+Key: TypeAlias = tuple[object, ...]
 Templates: TypeAlias = dict[Key, tuple[CodeType, CodeType, CodeType]]
 """For each function: its code as it is, counting branches, and noting operands as well."""
 
@@ -32,7 +33,11 @@ _HEADER = 32 + 4
 
 
 def key_of(code: CodeType) -> Key:
-    return code.co_qualname, code.co_firstlineno
+    if code.co_name != "<lambda>":
+        return code.co_qualname, code.co_firstlineno
+    # Several may share a line, but they end in different places.
+    ends = ((line or 0, column or 0) for _, line, _, column in code.co_positions() if column)
+    return code.co_qualname, code.co_firstlineno, max(ends, default=None)
 
 
 @lru_cache(512)
@@ -48,13 +53,7 @@ def load_templates(source: bytes, filename: str, config: pytest.Config | None = 
     if stored[:_HEADER] == stamp + _checksum(stored[_HEADER:]):
         cached: Templates = marshal.loads(stored[_HEADER:])
         return cached
-    variants = [
-        {key_of(code): code for code in _nested(module) if not code.co_name.startswith("<")}
-        for module in compile_variants(source, filename, config)
-    ]
-    plain, counting, tracing = variants
-    shared = [key for key in plain if key in counting and key in tracing]
-    templates = {key: (plain[key], counting[key], tracing[key]) for key in shared}
+    templates = compile_templates(source, filename, config)
     # Without a cache the next start is slower, and no less right.
     with contextlib.suppress(OSError), FileIO(entry, "w") as file:
         content = marshal.dumps(templates)
@@ -76,17 +75,34 @@ def _checksum(content: bytes) -> bytes:
     return zlib.crc32(content).to_bytes(4)
 
 
+def compile_templates(
+    source: bytes | ast.Module, filename: str, config: pytest.Config | None = None, flags: int = 0
+) -> Templates:
+    plain, counting, tracing = map(_by_key, compile_variants(source, filename, config, flags))
+    shared = [key for key in plain if key in counting and key in tracing]
+    return {key: (plain[key], counting[key], tracing[key]) for key in shared}
+
+
+def _by_key(module: CodeType) -> dict[Key, CodeType]:
+    functions = [c for c in _nested(module) if c.co_name == "<lambda>" or c.co_name[0] != "<"]
+    counts = Counter(keys := list(map(key_of, functions)))
+    return {key: code for key, code in zip(keys, functions, strict=True) if counts[key] == 1}
+
+
 def compile_variants(
-    source: bytes, filename: str, config: pytest.Config | None = None
+    source: bytes | ast.Module, filename: str, config: pytest.Config | None = None, flags: int = 0
 ) -> list[CodeType]:
     with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(source, filename)
+        if isinstance(source, bytes):
+            tree = ast.parse(source, filename)
+        else:
+            tree, source = source, ast.dump(source).encode()
         if config:
             rewrite_asserts(tree, source, filename, config)
-        variants = [compile(tree, filename, "exec", dont_inherit=True)]
-        for instrumenting in (BranchPass(), OperandPass(zlib.crc32(source) & 0xFFFF)):
+        variants = [compile(tree, filename, "exec", flags, dont_inherit=True)]
+        for instrumenting in (BranchPass(), OperandPass(zlib.crc32(source) & 0xFFFFF)):
             instrumenting.walk(tree)
-            variants.append(compile(tree, filename, "exec", dont_inherit=True))
+            variants.append(compile(tree, filename, "exec", flags, dont_inherit=True))
     return variants
 
 

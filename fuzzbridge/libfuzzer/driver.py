@@ -11,15 +11,16 @@ from typing import Any
 
 from fuzzbridge import limits
 from fuzzbridge.choices import tape
-from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
 from fuzzbridge.instrument.counters import Counters, hits
+from fuzzbridge.libfuzzer.adoption import Adoption
 from fuzzbridge.libfuzzer.library import has_native_coverage
 from fuzzbridge.search.fuzzer import Fuzzer
+from fuzzbridge.search.trial import Execution, Trial
 
 _CHUNK = 256
 _MOST_UNMUTATED = 100
-_STEPS_PER_CALL = 8
+_TRIALS_PER_CALL = 200
 # The coordinator watches for hangs, memory and signals; libFuzzer would exit on them.
 _SUPERVISED = [
     "-timeout=1000000000",
@@ -78,17 +79,21 @@ def _saved_signals() -> Callable[[], None]:
 class _Loop:
     """libFuzzer asks for a mutant of one of its inputs, then has it run.
 
-    A call from libFuzzer costs about as much as a light test, so each also takes a few steps of
-    the fuzzer, and hands over the newest input that they kept. Only libFuzzer sees native
-    coverage; where there is any, most inputs go through it one by one.
+    A call from libFuzzer costs about as much as a light test, so each also runs many trials, and
+    hands over the newest input that they kept. Only libFuzzer sees native coverage; where there
+    is any, every trial goes through it.
     """
 
     def __init__(self, fuzzer: Fuzzer, atheris: Any) -> None:
-        self._fuzzer, self._atheris = fuzzer, atheris
-        self._native = has_native_coverage()
+        self._fuzzer, self._is_native = fuzzer, has_native_coverage()
+        # atheris puts the real Mutate in place only once fuzzing has begun.
+        self._adoption = Adoption(fuzzer, lambda data, size: atheris.Mutate(data, size))
+        if self._is_native:
+            self._adoption.lead()
         self._registry: CounterRegistry | None = None
-        self._proposed: tuple[bytes, list[Choice]] | None = None
-        self._calls = 0
+        self._proposed: bytes | None = None
+        self._trial: Trial | None = None
+        self._execution: Execution | None = None
         self._restore_signals = _saved_signals()
         self._unmutated = itertools.count()
         self.ending: BaseException | None = None
@@ -97,7 +102,7 @@ class _Loop:
         # An exception that leaves a mutator hangs atheris, so the next execution raises it.
         self._guarded(lambda: self._propose(parent))
         # libFuzzer takes an empty result for a failure to mutate, and asks again.
-        return (self._proposed[0][:max_size] if self._proposed else b"") or b"\0"
+        return (self._proposed or b"")[:max_size] or b"\0"
 
     def execute(self, data: bytes) -> None:
         self._guarded(self._execute)
@@ -113,29 +118,28 @@ class _Loop:
             self.ending = ending
 
     def _propose(self, parent: bytes) -> None:
-        fuzzer = self._fuzzer
-        self._calls += 1
-        if not self._native or self._calls % 256 == 0:
-            for _ in range(_STEPS_PER_CALL):
-                fuzzer.step()
-        choices, fuzzer.feedback.newest = fuzzer.feedback.newest, None
-        if choices is None:
-            choices = fuzzer.mutant_of(parent, keep=self._native)
-            if self._native and self._calls % 2:
-                # Only libFuzzer's own mutations use the operands of native comparisons.
-                choices = tape.decode(self._atheris.Mutate(parent, len(parent) + 16))
-        self._proposed = tape.encode(choices), choices
+        fuzzer, self._adoption.chosen = self._fuzzer, parent
+        if self._execution is not None:
+            fuzzer.tell(self._execution)
+        for _ in range(0 if self._is_native else _TRIALS_PER_CALL):
+            fuzzer.tell(fuzzer.runner.execute(fuzzer.ask()))
+        # What is invented as it runs cannot be handed over beforehand.
+        while (trial := fuzzer.ask()).invent is not None:
+            fuzzer.tell(fuzzer.runner.execute(trial))
+        if fuzzer.corpus.newest is not None and not self._is_native:
+            trial, fuzzer.corpus.newest = Trial(fuzzer.corpus.newest), None
+        self._trial, self._execution, self._proposed = trial, None, tape.encode(trial.choices)
 
     def _execute(self) -> None:
         fuzzer = self._fuzzer
         if self._registry is None:
             self._restore_signals()
             self._registry = CounterRegistry(fuzzer.runner.instrumenter.counters)
-            fuzzer.context.mutate_bytes = self._atheris.Mutate
-            fuzzer.start()
-        elif self._proposed is not None:
-            fuzzer.feedback.offer(self._proposed[1])
-        elif next(self._unmutated) > _MOST_UNMUTATED:
+        elif self._trial is not None:
+            execution = fuzzer.runner.execute(self._trial)
+            self._execution = execution if self._trial is fuzzer.ask() else None
+            self._trial = None
+        elif self._proposed is None and next(self._unmutated) > _MOST_UNMUTATED:
             raise UsageError("the preloaded libFuzzer ignores custom mutators, so nothing can run")
         self._registry.update()
 

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import random
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -16,11 +17,11 @@ from fuzzbridge.bridge import examples, reference
 from fuzzbridge.bridge.compatibility import can_compile
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.handover import State, handing_over
-from fuzzbridge.choices.suggestions import suggested
 from fuzzbridge.errors import UsageError
 from fuzzbridge.libfuzzer import library
 from fuzzbridge.libfuzzer.ossfuzz.crashes import Crashes
 from fuzzbridge.libfuzzer.ossfuzz.flags import Flags
+from fuzzbridge.search.plan import Plan
 from fuzzbridge.store.dictionary import read_dictionary
 from fuzzbridge.store.files import read_limited
 from fuzzbridge.store.root import project_root
@@ -97,17 +98,15 @@ def _serve(state: State, target: str, root: Path) -> NoReturn:
     words = read_dictionary(Path(flags.dictionary)) if flags.dictionary else []
     reference.prepare(state)
     executor, own = Executor(state, compiled=can_compile()), examples.gather(state, [])
-    loop = standalone_loop.Loop(
-        executor,
-        Crashes(executor, target, root, own.excused, flags.file_of).judge,
-        words=[*words, *suggested()],
-        examples=own.inputs,
-        seed=flags.number("seed") or None,
-    )
+    crashes = Crashes(executor, target, root, own.excused, flags.file_of)
+    # With a count of runs, the clock decides nothing, so that `-seed` repeats a run.
+    runs = sys.maxsize if flags.number("runs") > 0 else None
+    plan = Plan(flags.number("seed") or random.getrandbits(32), runs=runs, words=words)
+    loop = standalone_loop.Loop(executor, crashes, plan, root)
     mutator: Callable[[bytes, int, int], bytes] | None = loop.mutate
     if flags.number("minimize_crash_internal_step") and files:
         mutator = _minimizer(executor, files[0], flags, root)
-    with executor.active():
+    with loop.runner.active():
         standalone_loop.run(flags.for_libfuzzer(), loop, mutator)
 
 

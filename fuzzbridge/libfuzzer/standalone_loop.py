@@ -9,26 +9,34 @@ import ctypes
 import os
 import signal
 import sys
+import tempfile
 import traceback
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import NoReturn
 
 import atheris
 
 from fuzzbridge.bridge.executor import Executor
-from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
-from fuzzbridge.instrument import operands
-from fuzzbridge.instrument.counters import Coverage, reached
+from fuzzbridge.instrument.counters import reached
 from fuzzbridge.instrument.instrumenter import Instrumenter
+from fuzzbridge.libfuzzer.adoption import Adoption
 from fuzzbridge.libfuzzer.driver import show_counters
-from fuzzbridge.libfuzzer.proposals import Proposal, Proposer
-from fuzzbridge.mutate.dictionary import Dictionary
-from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.libfuzzer.ossfuzz.crashes import Crashes
+from fuzzbridge.search.fuzzer import Fuzzer
+from fuzzbridge.search.plan import Found, Plan, Progress
+from fuzzbridge.search.runner import Runner
+from fuzzbridge.search.stages.enumeration import Enumeration
+from fuzzbridge.search.stages.generation import HypothesisGeneration
+from fuzzbridge.search.trial import Execution, Trial
 
 assert sys.platform != "win32"
 
@@ -36,12 +44,9 @@ ENGINE_ERROR = 1
 """ClusterFuzz files most other exit statuses as crashes."""
 
 _SLOTS = 1 << 16
-_CALLS_PER_DISCOVERY = 2048
+_UNFORESEEABLE = (Enumeration, HypothesisGeneration)
 _MOST_REJECTIONS = 100_000
 _GRACE_TIMEOUTS = 8
-
-OnFailure = Callable[[bytes, BaseException], bool]
-"""Is given an input and its exception. Says whether that is a crash, having printed it."""
 
 
 class _Mirror:
@@ -55,8 +60,11 @@ class _Mirror:
         self._shown = bytearray(_SLOTS + 1)
         self._table = show_counters(self._shown, 0, len(self._shown))
         self._places: dict[int, int] = {}
+        self.has_shown = False
 
     def take_in(self, instrumenter: Instrumenter) -> None:
+        if len(self._places) == len(instrumenter.counters.zeros):
+            return
         for index, name in instrumenter.branch_names():
             if index not in self._places:
                 self._places[index] = zlib.crc32(name.encode("utf-8", "replace")) % _SLOTS
@@ -64,44 +72,55 @@ class _Mirror:
     def show(self, counts: bytes) -> None:
         shown, places = self._shown, self._places
         # libFuzzer gives up if its first input, which a filter may reject, covers nothing.
-        shown[_SLOTS] = 1
+        shown[_SLOTS] = self.has_shown = True
         for index in reached(counts):
             shown[places[index]] = max(shown[places[index]], counts[index])
 
 
+class _Unlinked:
+    """No coordinator listens: libFuzzer has the running input, and owns the corpus."""
+
+    has_failed = False
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        with tempfile.TemporaryDirectory() as folder:
+            self.current = CurrentInput.create(Path(folder, "current"))
+
+    def report(self, progress: Progress) -> list[bytes]:
+        progress.exhausted = False
+        return []
+
+    def send(self, event: Found) -> None:
+        raise NotImplementedError
+
+
 class Loop:
-    def __init__(
-        self,
-        executor: Executor,
-        on_failure: OnFailure,
-        *,
-        words: Sequence[Any],
-        examples: Sequence[list[Choice]],
-        seed: int | None,
-    ) -> None:
-        self._executor, self._on_failure = executor, on_failure
-        dictionary = Dictionary()
-        for word in words:
-            dictionary.add(word)
-        self._instrumenter, self._coverage = Instrumenter(dictionary.learn), Coverage()
-        self._counters = self._instrumenter.__enter__().counters
-        self._proposer = Proposer(executor, dictionary, seed)
+    def __init__(self, executor: Executor, crashes: Crashes, plan: Plan, root: Path) -> None:
+        self._crashes, self.excused = crashes, set[bytes]()
+        self.runner = Runner(executor, plan, _Unlinked(root))
+        self._fuzzer = fuzzer = Fuzzer(self.runner, self, plan)
+        # These two see their choices only as they run.
+        fuzzer.stages[:] = [s for s in fuzzer.stages if type(s) not in _UNFORESEEABLE]
         # atheris puts the real Mutate in place only once fuzzing has begun.
-        self._proposer.context.mutate_bytes = lambda data, size: atheris.Mutate(data, size)
-        self._proposals = self._proposer.proposals(examples)
-        self._proposed: tuple[bytes, Proposal] | None = None
-        self._traced: Parent | None = None
+        self._adoption = Adoption(fuzzer, lambda data, size: atheris.Mutate(data, size))
+        self._proposed: tuple[bytes, Trial] | None = None
+        self._execution: Execution | None = None
         self._mirror: _Mirror | None = None
-        self._calls = self._valid = 0
+        self._data = b""
 
     def mutate(self, parent: bytes, max_size: int, seed: int) -> bytes:
         try:
-            self._proposer.chosen = parent
-            traced, self._traced = self._traced, None
-            proposal = self._proposals.send(traced if self._proposed else None)
+            fuzzer, self._adoption.chosen = self._fuzzer, parent
+            if self._execution is not None:
+                fuzzer.tell(self._execution)
+            trial, self._execution = self._foreseen(fuzzer.ask()), None
             # libFuzzer takes an empty result for a failure to mutate.
-            data = tape.encode(proposal.choices)[:max_size] or b"\0"
-            self._proposed = data, proposal
+            data = tape.encode(trial.choices)
+            if not 0 < len(data) <= max_size:
+                data = data[:max_size] or b"\0"
+                trial = replace(trial, choices=tape.decode(data))
+            self._proposed = data, trial
             return data
         except BaseException as error:
             _abort(error)
@@ -112,60 +131,61 @@ class Loop:
         except BaseException as error:
             _abort(error)
 
+    def consider(self, choices: list[Choice], error: BaseException, *, watched: bool) -> None:
+        """As the fuzzer's objective. A crash must come in the callback that has the input."""
+        if self._data:
+            with _unhurried():
+                if self._crashes.judge(self._data, error):
+                    _crash()
+
     def _execute(self, data: bytes) -> None:
-        counters, choices = self._counters, tape.decode(data)
-        self._mirror = self._mirror or _Mirror()
-        self._calls += 1
-        counters.live[:] = counters.zeros
-        outcome = self._executor.run(choices)
-        self._valid += outcome is not REJECTED
-        if not self._valid and self._calls > _MOST_REJECTIONS:
+        mirror, progress = self._mirror or _Mirror(), self.runner.progress
+        self._mirror, self._data = mirror, data or b"\0"
+        if progress.rejected == progress.attempts > _MOST_REJECTIONS:
             raise UsageError(f"the test rejected each of its first {_MOST_REJECTIONS:,} inputs")
-        if not self._passes(data, outcome):
-            return
-        proposal = self._proposed[1] if self._proposed and self._proposed[0] == data else None
-        counts = counters.live.tobytes()
-        is_new = self._coverage.is_new(counts) or counters.is_tripped()
-        # An input from a file may be the only one that uses some module.
-        discovers = is_new or proposal is None or self._calls % _CALLS_PER_DISCOVERY == 0
-        if discovers:
-            with _unhurried():
-                counts = self._discover(data, choices)
-                self._mirror.take_in(self._instrumenter)
-                self._trace(data, choices, counts)
-            self._mirror.show(counts)
-        elif proposal and proposal.traced:
-            with _unhurried():
-                self._trace(data, choices, counts)
+        if self._proposed and self._proposed[0] == data:
+            trial, self._proposed = self._proposed[1], None
+            with _unhurried() if trial.traced or trial.discovers else nullcontext():
+                execution = self._execution = self.runner.execute(trial)
+            if execution.outcome is not None and not execution.passed:
+                self.runner.instrumenter.trace(False)
+                self.consider(trial.choices, execution.outcome, watched=False)
+            # Each input that the fuzzer keeps is recorded, so libFuzzer gets to see it.
+            counts = execution.counts if trial.recorded else b""
+        else:
+            counts = self._take_in(tape.decode(data))
+        if counts or not mirror.has_shown:
+            mirror.take_in(self.runner.instrumenter)
+            mirror.show(counts)
+        self._data = b""
 
-    def _discover(self, data: bytes, choices: list[Choice]) -> bytes:
-        """Repeat an input until all that it runs is instrumented, and return its counts."""
-        counters, instrumenter = self._counters, self._instrumenter
-        self._executor.notice_random()
-        instrumenter.update()
-        while True:
-            counters.live[:] = counters.zeros
-            with instrumenter.discovering():
-                outcome = self._executor.run(choices)
-            counts = counters.live.tobytes()
-            if not self._passes(data, outcome) or not instrumenter.update():
-                return counts
+    def _take_in(self, choices: list[Choice]) -> bytes:
+        """An input from a file may be the only one that uses some module."""
+        first = self.runner.execute(Trial(choices))
+        if first.outcome is not None and not first.passed:
+            self.consider(choices, first.outcome, watched=False)
+        trials = self._fuzzer.offer(Trial(choices, recorded=True, discovers=True))
+        execution = self.runner.execute(next(trials)) if first.passed else first
+        with _unhurried(), suppress(StopIteration):
+            while first.passed:
+                execution = self.runner.execute(trials.send(execution))
+        return execution.counts
 
-    def _trace(self, data: bytes, choices: list[Choice], counts: bytes) -> None:
-        with self._instrumenter.tracing():
-            record, outcome = self._executor.record(choices)
-        comparisons, gain = operands.take_comparisons(), self._coverage.absorb(counts)
-        if self._passes(data, outcome):
-            self._traced = Parent(record, comparisons)
-            self._proposer.learn(self._traced, counts, gain)
-
-    def _passes(self, data: bytes, outcome: BaseException | None) -> bool:
-        if outcome is None or outcome is REJECTED:
-            return True
-        with _unhurried():
-            if self._on_failure(data, outcome):
-                _crash()
-        return False
+    def _foreseen(self, trial: Trial) -> Trial:
+        """With its choices invented beforehand."""
+        if trial.invent is None:
+            return trial
+        assert not isinstance(trial.invent, Random)
+        executor, context = self.runner.executor, self._fuzzer.context
+        choices = trial.choices or executor.generate(None, trial.invent) or []
+        if context.donors and executor.outline(choices) is None:
+            # What a test draws as it runs can only be guessed, from what it drew before.
+            domains = context.pick(context.donors).domains
+            again = domains[int(context.random() * len(domains)) :]
+            drawn = (*domains[len(choices) :], *again * 8)[: int(8 * 16 ** context.random() ** 2)]
+            marker = not executor.is_machine
+            choices = choices + [context.fresh.choice(d) if d else marker for d in drawn]
+        return Trial(choices, trial.traced, recorded=True)
 
 
 def run(

@@ -76,6 +76,30 @@ class Generation:
 
         return invent_long
 
+    def swarm_inventor(self, fuel: int) -> Callable[[Domain], Choice]:
+        """Holds each domain to a few values, or to small ones, so that parts repeat and collide."""
+        invent, random = self.inventor(fuel), self.random
+        more = Booleans(0.6 + 0.35 * random())
+        styles: dict[Domain, tuple[float, int, list[Choice]]] = {}
+
+        def invent_from_few(domain: Domain) -> Choice:
+            nonlocal fuel
+            fuel -= 1
+            if type(domain) is Booleans:
+                return invent(more if 0.5 < domain.chance < 1 else domain)
+            if domain not in styles:
+                styles[domain] = random(), 1 + int(random() ** 1.5 * 6), []
+            choice, (style, variety, pool) = invent(domain), styles[domain]
+            if fuel < 0 or style > 0.85:
+                return choice
+            if style < 0.5 and type(domain) is Integers and domain.role == "number":
+                return domain.bend(domain.simplest + int(random() * variety))
+            if len(pool) < variety:
+                pool.append(choice)
+            return self.pick(pool)
+
+        return invent_from_few
+
     def integer(self, domain: Integers) -> int:
         low, high, roll = domain.low, domain.high, self.random()
         if low is not None and high is not None:

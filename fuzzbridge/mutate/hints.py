@@ -1,29 +1,36 @@
 """Changes an input so that a comparison that it led to might come out the other way."""
 
 import math
+import os
 import re
+from contextlib import suppress
 from typing import Any
 
 from fuzzbridge.choices.domains import Binaries, as_text
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.operands import Comparison
+from fuzzbridge.instrument.plain import plain
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate import patterns
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.mutate.planting import add_with, redraw_with
+from fuzzbridge.mutate.relations import continuation
 from fuzzbridge.mutate.spelling import respell
 
 _TEXTS = (str, bytes)
 _NUMBERS = (int, float)
 _LONGEST_STRETCH = 20_000
+_LONGEST_GAP = 300
 
 
 def follow(
     context: MutationContext, parent: Parent, choices: list[Choice], comparison: Comparison
 ) -> bool:
     """Apply one of the changes that the comparison suggests. Says whether there was one."""
-    _, test, left, right, position = comparison
+    _, test, left, right, position, _ = comparison
+    if test is Test.IN and (left is None or right is None):
+        return False
     if test is Test.REGEX:
         if type(left) not in _TEXTS or type(right) not in (re.Pattern, *_TEXTS):
             return False
@@ -33,8 +40,6 @@ def follow(
         if right and context.random() < 0.5:
             return _equate(context, parent, choices, left, context.pick(right))
         test, left, right = Test.CONTAINS, right, left
-    if test is Test.CONTAINS and type(left) is tuple:
-        test, left, right = Test.IN, right, left
     if test >= Test.IN and type(right) is tuple:
         if test is Test.IN and (not right or context.random() < 0.15):
             # The container may be the input's own, and lack room for the key.
@@ -74,9 +79,8 @@ def _append_field(
     if not splits or type((split := context.pick(splits)).left) not in _TEXTS:
         return False
     subject, separator = as_text(split.left), as_text(split.right)
-    return _replace_text(
-        context, parent, choices, subject, subject.removesuffix(separator) + separator + want
-    )
+    longer = subject.removesuffix(separator) + separator + want
+    return replace_text(context, parent, choices, subject, longer)
 
 
 def _family(operand: Any) -> object:
@@ -97,19 +101,13 @@ def _equate(
 ) -> bool:
     """Find `have` in the input and put `want` in its place."""
     if type(have) is tuple and type(want) is tuple:
-        pairs = [(old, new) for old, new in zip(have, want, strict=False) if old != new]
-        changed = False
-        for old, new in pairs[:8]:
-            # Once choices have moved, the parent's positions no longer hold.
-            if len(choices) == len(parent.choices):
-                changed |= _equate(context, parent, choices, old, new)
-        return changed
+        return _equate_parts(context, parent, choices, have, want)
     if type(want) not in _TEXTS and type(want) not in _NUMBERS:
         return False
     if parent.samples and _resample(context, parent, choices, have, want):
         return True
     if type(have) in _TEXTS:
-        return _replace_text(context, parent, choices, as_text(have), as_text(want))
+        return replace_text(context, parent, choices, as_text(have), as_text(want))
     if type(have) not in _NUMBERS or type(want) not in _NUMBERS:
         return False
     equal = [at for at in parent.numbers if parent.choices[at] == choices[at] == have]
@@ -120,26 +118,61 @@ def _equate(
     return _replace_spelled_number(context, parent, choices, have, want)
 
 
+def _equate_parts(
+    context: MutationContext,
+    parent: Parent,
+    choices: list[Choice],
+    have: tuple[Any, ...],
+    want: tuple[Any, ...],
+) -> bool:
+    if len(have) != len(want) and (lacking := [part for part in want if part not in have]):
+        # Sets, or a list that is too short.
+        if not (spare := [part for part in have if part not in want]) or context.random() < 0.5:
+            return add_with(context, parent, choices, lacking[0])
+        return _equate(context, parent, choices, context.pick(spare), lacking[0])
+    leaves = sorted(parent.numbers + parent.texts)
+    runs = [leaves[at : at + len(have)] for at in range(min(len(leaves), 200))]
+    runs = [run for run in runs if tuple([choices[at] for at in run]) == have]
+    if have and runs and all(isinstance(part, Choice) for part in want):
+        run, is_shared = context.pick(runs), context.random() < 0.4
+        for at, part in zip(run, want, strict=False):
+            # A value that is near this one, as the end of an interval is, may have to move with it.
+            twins = [o for o in leaves if is_shared and parent.domains[o] is parent.domains[at]]
+            for other in [at, *(o for o in twins if parent.choices[o] == parent.choices[at])]:
+                choices[other] = part
+        if type(choices[at := context.pick(run)]) is int and (
+            have == want or context.random() < 0.5
+        ):
+            choices[at] += context.pick((1, -1))  # type: ignore[operator]
+        return True
+    changed = False
+    for old, new in [pair for pair in zip(have, want, strict=False) if pair[0] != pair[1]][:8]:
+        # Once choices have moved, the parent's positions no longer hold.
+        if len(choices) == len(parent.choices):
+            changed |= _equate(context, parent, choices, old, new)
+    return changed
+
+
 def _resample(
     context: MutationContext, parent: Parent, choices: list[Choice], have: Any, want: Any
 ) -> bool:
     options = []
     for at in parent.samples:
         elements: Any = parent.domains[at].elements  # type: ignore[union-attr]
-        chosen = elements[parent.choices[at]]
+        chosen = plain(elements[parent.choices[at]])
         if type(chosen) is type(have) and chosen == have:
             options.append((at, elements))
     if not options or len(choices) != len(parent.choices):
         return False
     at, elements = context.pick(options)
-    for index, element in enumerate(elements[:_LONGEST_STRETCH]):
+    for index, element in enumerate(map(plain, elements[:_LONGEST_STRETCH])):
         if type(element) is type(want) and element == want:
             choices[at] = index
             return True
     return False
 
 
-def _replace_text(
+def replace_text(
     context: MutationContext, parent: Parent, choices: list[Choice], have: str, want: str
 ) -> bool:
     for fold in (str, str.lower):
@@ -165,12 +198,14 @@ def _replace_text(
         if want.startswith(before) and want.endswith(after):
             choices[at] = want[len(before) : len(want) - len(after)]
             return True
-    return False
+    # Or a part of a leaf may be, as in a method's name that is made of a command.
+    start = len(os.path.commonprefix([have, want]))  # noqa: RUF071
+    return bool(start) and replace_text(context, parent, choices, have[start:], want[start:])
 
 
 def _occurrence(context: MutationContext, text: str, needle: str) -> int:
     """Most often the last one, since a parser stops where it has read furthest."""
-    if context.random() < 0.3:
+    if context.random() < (0.3 if needle else 0.6):
         return text.rfind(needle)
     found = text.find(needle, int(context.random() * (len(text) + 1)))
     return found if found >= 0 else text.find(needle)
@@ -195,7 +230,7 @@ def _replace_spelled_number(
     if is_count and (want - have) < 2000:
         for span in parent.collections:
             if len(span.cuts) - 1 == have > 0 and context.random() < 1 / (1 + len(options)):
-                return _resize(parent, choices, span.cuts, int(want))
+                return _resize(context, parent, choices, span.cuts, int(want))
     if not options:
         return False
     at, start, length, new = context.pick(options)
@@ -220,13 +255,18 @@ def _spellings(have: float, want: float, packed: bool) -> list[tuple[str, str]]:
     return spellings
 
 
-def _resize(parent: Parent, choices: list[Choice], cuts: list[int], size: int) -> bool:
+def _resize(
+    context: MutationContext, parent: Parent, choices: list[Choice], cuts: list[int], size: int
+) -> bool:
     if len(choices) != len(parent.choices):
         return False
     if size < len(cuts):
         del choices[cuts[size] : cuts[-1]]
+    elif context.random() < 0.5:
+        choices[cuts[-1] : cuts[-1]] = parent.elements(*cuts[-2:]) * (size + 1 - len(cuts))
     else:
-        choices[cuts[-1] : cuts[-1]] = choices[cuts[-2] : cuts[-1]] * (size + 1 - len(cuts))
+        with suppress(OverflowError):
+            choices[cuts[-1] : cuts[-1]] = continuation(context, parent, cuts, size + 1 - len(cuts))
     return True
 
 
@@ -239,10 +279,13 @@ def _shift(
     ordered: bool,
 ) -> bool:
     """No leaf is an operand, but one may be a term or a factor of it."""
-    if type(have) not in _NUMBERS or type(want) not in _NUMBERS or not parent.numbers:
+    if type(have) not in _NUMBERS or type(want) not in _NUMBERS:
         return False
-    if ordered or have == want:
+    if have == want or (ordered and context.random() < 0.6):
         want = _neighbour(context, have, want)
+    is_size = type(have) is type(want) is int and abs(want - have) < _LONGEST_GAP
+    if not parent.numbers or (is_size and context.random() < 0.2):
+        return is_size and _stretch(context, parent, choices, want - have)
     at, roll = context.pick(parent.numbers), context.random()
     number: Any = choices[at]
     try:
@@ -257,6 +300,23 @@ def _shift(
     return True
 
 
+def _stretch(context: MutationContext, parent: Parent, choices: list[Choice], gap: int) -> bool:
+    """An operand may be the size of a part of a text or a collection."""
+    gap = abs(gap) if context.random() < 0.5 else gap
+    if parent.collections and (not parent.texts or context.random() < 0.6):
+        cuts = context.pick(parent.collections).cuts
+        return len(cuts) > 1 and _resize(
+            context, parent, choices, cuts, max(len(cuts) - 1 + gap, 0)
+        )
+    if not parent.texts:
+        return False
+    text = as_text(choices[at := context.pick(parent.texts)])
+    place = len(text) if context.random() < 0.5 else int(context.random() * len(text))
+    filler = context.pick((text[place - 1 : place] or "0", "\0", context.fresh.character(None)))
+    choices[at] = text[: max(place + min(gap, 0), 0)] + filler * gap + text[place:]
+    return True
+
+
 def _embed(
     context: MutationContext,
     parent: Parent,
@@ -267,6 +327,8 @@ def _embed(
     position: int,
 ) -> bool:
     """Make the searched text hold what was searched for."""
+    if not subject and context.random() < 0.4 and _append_field(context, parent, choices, needle):
+        return True
     if test is Test.SUFFIX:
         at = len(subject)
     elif test is Test.CONTAINS:
@@ -275,4 +337,4 @@ def _embed(
         at = position
     roll = context.random()
     end = at if roll < 0.5 else at + len(needle) if roll < 0.75 else len(subject)
-    return _replace_text(context, parent, choices, subject, subject[:at] + needle + subject[end:])
+    return replace_text(context, parent, choices, subject, subject[:at] + needle + subject[end:])

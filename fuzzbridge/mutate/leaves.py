@@ -25,6 +25,25 @@ def copy_leaf(context: MutationContext, parent: Parent, choices: list[Choice]) -
         choices[at] = context.change(choices[at], domain)
 
 
+def borrow_leaves(context: MutationContext, parent: Parent, choices: list[Choice]) -> None:
+    """Take some of what another input has in the same places."""
+    donor, random = context.pick(context.donors or [parent]), context.random
+    theirs, ours, share = donor.domains, parent.domains, random()
+    for at in parent.leaves[:16]:
+        if at < len(theirs) and theirs[at] is ours[at] and random() < share:
+            choices[at] = donor.choices[at]
+    if choices == parent.choices:
+        change_leaf(context, parent, choices)
+
+
+def redraw_leaves(context: MutationContext, parent: Parent, choices: list[Choice]) -> None:
+    """The same shape with other values, which is quicker than drawing a whole input."""
+    start = int(context.random() * len(parent.leaves)) if len(parent.leaves) > 8 else 0
+    for at in parent.leaves[start : start + 8]:
+        if context.random() < 0.8:
+            choices[at] = context.fresh.choice(parent.domains[at])  # type: ignore[arg-type]
+
+
 def change_equal_leaves(context: MutationContext, parent: Parent, choices: list[Choice]) -> None:
     """Change a value wherever it stands, which keeps what depends on their being equal."""
     at = context.pick(parent.leaves)

@@ -1,7 +1,9 @@
 """Stacks operators to make one mutant of a parent."""
 
+from contextlib import suppress
+
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.mutate import hints, leaves, structure
+from fuzzbridge.mutate import hints, leaves, relations, structure
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 
@@ -13,6 +15,12 @@ def mutate(context: MutationContext, parent: Parent) -> list[Choice]:
         if hints.follow(context, parent, choices, context.pick(parent.comparisons)):
             return choices
         choices = parent.choices.copy()
+    if 0.42 < roll <= 0.5 and len(parent.numbers) > 1:
+        # Huge integers and floats do not mix, and neither do infinities.
+        with suppress(OverflowError, ValueError, KeyError):
+            if context.pick(relations.OPERATORS)(context, parent, choices):
+                return choices
+        choices = parent.choices.copy()
     if (roll > 0.5 or not parent.leaves) and (parent.collections or parent.spans):
         if roll > 0.92 and parent.leaves:
             leaves.change_leaf(context, parent, choices)
@@ -22,8 +30,12 @@ def mutate(context: MutationContext, parent: Parent) -> list[Choice]:
         choices = parent.choices.copy()
     while parent.leaves:
         roll = random()
-        if roll < 0.85 or len(parent.leaves) == 1:
+        if roll < 0.68 or len(parent.leaves) == 1:
             leaves.change_leaf(context, parent, choices)
+        elif roll < 0.78:
+            leaves.borrow_leaves(context, parent, choices)
+        elif roll < 0.85:
+            leaves.redraw_leaves(context, parent, choices)
         elif roll < 0.96:
             leaves.copy_leaf(context, parent, choices)
         else:

@@ -1,12 +1,15 @@
 """An input, laid out so that operators find what they need at once."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import Any
 
 from fuzzbridge.choices.domains import Binaries, Domain, Floats, Integers, Texts
 from fuzzbridge.choices.record import Record, Span
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.operands import Comparison
+from fuzzbridge.mutate.decodings import decodings_of
 
 _start = attrgetter("start")
 
@@ -17,6 +20,7 @@ class Parent:
         "choices",
         "collections",
         "comparisons",
+        "decodings",
         "domains",
         "leaves",
         "numbers",
@@ -25,10 +29,16 @@ class Parent:
         "texts",
     )
 
-    def __init__(self, record: Record, comparisons: Sequence[Comparison] = ()) -> None:
+    def __init__(
+        self,
+        record: Record,
+        comparisons: Sequence[Comparison] = (),
+        calls: Iterable[tuple[Any, ...]] = (),
+    ) -> None:
         self.choices = record.choices
         self.domains: list[Domain | None] = record.domains
         self.comparisons = comparisons
+        self.decodings = decodings_of(calls)
         self.leaves: list[int] = []
         """Where a choice can change without changing the meaning of the next."""
         self.numbers: list[int] = []
@@ -60,6 +70,14 @@ class Parent:
                 self.by_label.setdefault(span.label, []).append(span)
                 if span.draw is not None:
                     self.spans.append(span)
+
+    def elements(self, start: int, end: int) -> list[Choice]:
+        """The choices of a run of elements, fit to stand elsewhere in their collection."""
+        run = self.choices[start:end]
+        if run[1:] and run[0] is False and type(run[1]) is int and self.domains[start + 1] is None:
+            # Only a machine's first step draws how often rules are switched off.
+            del run[1]
+        return run
 
     def spans_within(self, start: int, end: int) -> list[Span]:
         spans = self.spans

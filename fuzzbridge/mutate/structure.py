@@ -16,11 +16,26 @@ from fuzzbridge.mutate.parent import Parent
 Operator = Callable[[MutationContext, Parent, list[Choice]], bool]
 
 
-def _fuel(context: MutationContext) -> int:
-    return 10 if context.random() < 0.9 else 60
+def inventor_for(context: MutationContext, parent: Parent) -> Callable[[Domain], Choice]:
+    """Half of them prefer values that the input has: the nodes of a graph, the keys of a table."""
+    invent = context.fresh.inventor(10 if context.random() < 0.9 else 60)
+    if context.random() < 0.5:
+        return invent
+
+    def reuse(domain: Domain) -> Choice:
+        choice = invent(domain)
+        peers = parent.texts if type(choice) in (str, bytes) else parent.numbers
+        if peers and context.random() < 0.7:
+            at = context.pick(peers)
+            return parent.choices[at] if parent.domains[at] is domain else choice
+        return choice
+
+    return reuse
 
 
-def _collection(context: MutationContext, parent: Parent, *, grows: int, holds: int) -> Span | None:
+def collection_of(
+    context: MutationContext, parent: Parent, *, grows: int, holds: int
+) -> Span | None:
     """A collection of at least `holds` elements that has room for the change in size."""
     spans = parent.collections
     for _ in spans[:3]:
@@ -31,7 +46,7 @@ def _collection(context: MutationContext, parent: Parent, *, grows: int, holds: 
     return None
 
 
-def _element(context: MutationContext, span: Span) -> tuple[int, int]:
+def element_of(context: MutationContext, span: Span) -> tuple[int, int]:
     index = int(context.random() * (len(span.cuts) - 1))
     return span.cuts[index], span.cuts[index + 1]
 
@@ -52,7 +67,7 @@ def regenerate(context: MutationContext, parent: Parent, choices: list[Choice]) 
 
 def _regenerated(context: MutationContext, parent: Parent, span: Span) -> list[Choice] | None:
     assert span.draw is not None
-    invent = context.fresh.inventor(_fuel(context))
+    invent = inventor_for(context, parent)
     kept = [parent.choices[at] for at in within(parent.leaves, span.start, span.end)[:8]]
     if not kept or context.random() < 0.6:
         return context.generate(span.draw, invent)
@@ -81,19 +96,19 @@ def graft(context: MutationContext, parent: Parent, choices: list[Choice]) -> bo
 
 
 def delete_elements(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
-    if not (span := _collection(context, parent, grows=-1, holds=1)):
+    if not (span := collection_of(context, parent, grows=-1, holds=1)):
         return False
-    start, end = _element(context, span)
+    start, end = element_of(context, span)
     del choices[start : end if context.random() < 0.8 else max(end, context.pick(span.cuts))]
     return True
 
 
 def insert_element(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
-    span = _collection(context, parent, grows=1, holds=0)
+    span = collection_of(context, parent, grows=1, holds=0)
     if not span or not (series := span.series) or not series.element:
         return False
     at = _gap(context, span)
-    fragment = context.generate(series.element, context.fresh.inventor(_fuel(context)))
+    fragment = context.generate(series.element, inventor_for(context, parent))
     if fragment is not None:
         choices[at:at] = [series.marker, *fragment]
     return fragment is not None
@@ -101,17 +116,17 @@ def insert_element(context: MutationContext, parent: Parent, choices: list[Choic
 
 def borrow_elements(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
     """Insert an element or a run of them, from a like collection here or in another input."""
-    if not (span := _collection(context, parent, grows=1, holds=0)):
+    if not (span := collection_of(context, parent, grows=1, holds=0)):
         return False
     donor = context.pick(context.donors) if context.donors and context.random() < 0.6 else parent
     other = context.pick(donor.by_label.get(span.label) or [span])
     if span.label not in donor.by_label or len(other.cuts) < 2:
         return False
-    start, end = _element(context, other)
+    start, end = element_of(context, other)
     if context.random() < 0.35:
         end = max(end, context.pick(other.cuts))
     at = _gap(context, span)
-    choices[at:at] = donor.choices[start:end]
+    choices[at:at] = donor.elements(start, end)
     return _fits(span.series, len(span.cuts) + sum(start < cut < end for cut in other.cuts))
 
 
@@ -120,9 +135,9 @@ def _fits(series: Series | None, size: int) -> bool:
 
 
 def move_element(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
-    if not (span := _collection(context, parent, grows=0, holds=2)):
+    if not (span := collection_of(context, parent, grows=0, holds=2)):
         return False
-    (start, end), at = _element(context, span), _gap(context, span)
+    (start, end), at = element_of(context, span), _gap(context, span)
     if at < start:
         choices[at:end] = choices[start:end] + choices[at:start]
     elif at > end:
@@ -132,9 +147,9 @@ def move_element(context: MutationContext, parent: Parent, choices: list[Choice]
 
 def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
     """Add an element that differs from another in one thing: what keys and caches confuse."""
-    if not (span := _collection(context, parent, grows=1, holds=1)):
+    if not (span := collection_of(context, parent, grows=1, holds=1)):
         return False
-    start, end = _element(context, span)
+    start, end = element_of(context, span)
     varied, roll = choices[:end], context.random()
     leaves, texts = within(parent.leaves, start, end), within(parent.texts, start, end)
     if roll < 0.3 and len(texts) > 1:
@@ -152,9 +167,9 @@ def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice
 
 def repeat_element(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
     """Add many copies at once, the same, counting or varied: many bugs wait for some size."""
-    if not (span := _collection(context, parent, grows=2, holds=1)) or span.series is None:
+    if not (span := collection_of(context, parent, grows=2, holds=1)) or span.series is None:
         return False
-    start, end = _element(context, span)
+    start, end = element_of(context, span)
     # Long runs are slow to execute, so they are rare.
     count = int(2 ** (1 + context.random() * (4.2 if context.random() < 0.98 else 9.2)))
     count = int(min(count, span.series.most + 1 - len(span.cuts), 2 + 4096 // (end - start + 1)))

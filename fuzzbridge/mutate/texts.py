@@ -69,6 +69,21 @@ def nudge(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> s
     return text[:at] + chr(code % 0x110000) + text[at + 1 :]
 
 
+def lengthen(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
+    """Insert, and add as much to the bytes before it that may be lengths that reach so far."""
+    piece = fresh.piece(alphabet)
+    if alphabet is not None:
+        return text[:at] + piece + text[at:]
+    start = max(0, at - 64)
+    head = [
+        chr(ord(c) + len(piece))
+        if at <= place + 1 + ord(c) <= len(text) and fresh.random() < 0.8
+        else c
+        for place, c in enumerate(text[start:at], start)
+    ]
+    return text[:start] + "".join(head) + piece + text[at:]
+
+
 def replace_token(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     """Put in a whole word's or number's place another of the text's own, or a new one."""
     tokens = list(islice(_TOKEN.finditer(text, max(0, at - 100)), 32))
@@ -86,7 +101,8 @@ def replace_token(fresh: Generation, text: str, at: int, alphabet: Alphabet | No
 
 
 OPERATORS: tuple[Operator, ...] = (
-    *[insert] * 5,
+    *[insert] * 3,
+    *[lengthen] * 2,
     *[append] * 3,
     *[overwrite] * 3,
     *[replace_range] * 2,

@@ -1,5 +1,8 @@
 """Proposes a smaller input at random."""
 
+from collections.abc import Callable
+from typing import Any
+
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate.context import MutationContext
@@ -12,7 +15,7 @@ def smaller(context: MutationContext, record: Record) -> list[Choice] | None:
         return choices
     choices = record.choices.copy()
     collections = [span.cuts for span in record.spans if len(span.cuts) > 2]
-    texts = [at for at, c in enumerate(choices) if isinstance(c, str | bytes) and len(c) > 3]
+    texts = [at for at, c in enumerate(choices) if isinstance(c, str | bytes) and len(c) > 2]
     if collections and (not texts or context.random() < 0.8):
         cuts = collections[int(context.random() ** 2 * len(collections))]
         start, end = _range(context, len(cuts) - 1)
@@ -25,6 +28,17 @@ def smaller(context: MutationContext, record: Record) -> list[Choice] | None:
     else:
         return None
     return choices
+
+
+def beginnings(record: Record) -> tuple[int, Callable[[int], list[Choice]]]:
+    """The size of the longest collection or text, and a way to keep only so much of it."""
+    choices: list[Any] = record.choices
+    cuts = max((span.cuts for span in record.spans), key=len, default=[])
+    sizes = [len(choice) if type(choice) in (str, bytes) else 0 for choice in choices]
+    if len(cuts) > max(sizes, default=0):
+        return len(cuts) - 1, lambda count: choices[: cuts[count]] + choices[cuts[-1] :]
+    at = sizes.index(max(sizes)) if sizes else 0
+    return max(sizes, default=0), lambda n: [*choices[:at], choices[at][:n], *choices[at + 1 :]]
 
 
 def _range(context: MutationContext, size: int) -> tuple[int, int]:

@@ -1,12 +1,14 @@
 """Keeps the search from walking into a known hang or crash again and again."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from random import Random
 
-from fuzzbridge.bridge.executor import Invent
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.search.plan import Plan
 from fuzzbridge.search.runner import Runner
+from fuzzbridge.search.trial import Trial
 
 # Another bug may need the same values, so a few inputs with them still run.
 _MOST_LET_THROUGH, _LEAST_LET_THROUGH = 0.002, 0.00002
@@ -38,20 +40,25 @@ class CrashFilter:
         self._held = 0
         self.any = bool(self._fatal or self._triggers)
 
-    def holds_back(self, choices: list[Choice]) -> bool:
+    def vet(self, trial: Trial) -> Trial | None:
+        """The trial as it may run, or None."""
         if not self.any:
-            return False
+            return trial
+        if isinstance(trial.invent, Random):
+            return None
+        if trial.invent is None:
+            return None if self._holds_back(trial.choices) else trial
+        # New arguments can be looked at, but not what a test draws later.
+        if choices := self._runner.executor.generate(None, trial.invent):
+            return None if self._holds_back(choices) else replace(trial, choices=choices)
+        return None if self._bars_invention and self._mostly_hold() else trial
+
+    def _holds_back(self, choices: list[Choice]) -> bool:
         if self.is_wary and (record := self._runner.executor.outline(choices)):
             choices = record.choices
         if tuple(choices) in self._fatal and tape.encode(choices) in self._fatal_tapes:
             return self._hold()
         return self._is_suspect(choices) and self._mostly_hold()
-
-    def vetted_start(self, invent: Invent) -> list[Choice] | None:
-        """New arguments that may run, or None. What a test draws later cannot be looked at."""
-        if choices := self._runner.executor.generate(None, invent):
-            return None if self.holds_back(choices) else choices
-        return None if self._bars_invention and self._mostly_hold() else []
 
     def _is_suspect(self, choices: list[Choice]) -> bool:
         return (

@@ -1,193 +1,168 @@
-"""Decides what to try next. An engine calls `step` until SliceOver is raised."""
+"""One target's search. A driver runs `tell(runner.execute(ask()))` until SliceOver is raised."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
 
 from fuzzbridge.bridge import examples
-from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.domains import Integers
+from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.suggestions import suggested
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.instrument.instrumenter import Instrumenter
 from fuzzbridge.mutate.context import MutationContext
-from fuzzbridge.mutate.dictionary import Dictionary
 from fuzzbridge.mutate.generation import Generation
-from fuzzbridge.mutate.mutator import mutate
-from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.search.comparison_stage import ComparisonStage
+from fuzzbridge.search.admission import Admission
+from fuzzbridge.search.corpus import Corpus
 from fuzzbridge.search.crash_filter import CrashFilter
-from fuzzbridge.search.exhaustion import Enumeration
-from fuzzbridge.search.feedback import Feedback
-from fuzzbridge.search.hill_climbing import HillClimbingStage
-from fuzzbridge.search.objective import Objective
-from fuzzbridge.search.plan import Link, Plan, Reach
+from fuzzbridge.search.feedbacks import FEEDBACKS
+from fuzzbridge.search.feedbacks.branches import Branches
+from fuzzbridge.search.objective import Judge
+from fuzzbridge.search.plan import Plan, Reach
 from fuzzbridge.search.runner import Runner
-from fuzzbridge.search.scheduler import CorpusEntry
+from fuzzbridge.search.shares import Shares
+from fuzzbridge.search.stage import Stage
+from fuzzbridge.search.stages import STAGES
+from fuzzbridge.search.trial import Execution, Trial, Trials
 
-_BURST = 32
-_WANDERS = 3
-_OPENING_STEPS = 100
-_HINTS_PER_STUDY = 24
+_QUANTUM = 0.002
 _LONGEST_SWEEP = 4096
-_STEPS_PER_DISCOVERY = 64
-_MOST_ADOPTED = 4096
+_SECONDS_PER_STORE = 5.0
 
 
 class Fuzzer:
-    def __init__(self, executor: Executor, plan: Plan, link: Link) -> None:
-        self._executor, self._plan = executor, plan
-        self._dictionary = Dictionary()
-        self._fresh = Generation(Random(plan.seed), self._dictionary)
-        self.context = MutationContext(self._fresh, executor.generate)
-        instrumenter = Instrumenter(
-            self._dictionary.learn, enabled=plan.reach is Reach.INSTRUMENTED
-        )
-        self.runner = Runner(executor, instrumenter, plan, link)
-        self._objective = Objective(self.runner, plan, link)
-        crash_filter = CrashFilter(plan, self.context.random, self.runner)
-        self.feedback = Feedback(self.runner, self._objective, crash_filter, self.context)
-        self._comparison_stage = ComparisonStage(self.context, self.feedback)
-        self._hill_climbing = HillClimbingStage(self.context, self.feedback, self._comparison_stage)
-        self._enumeration = Enumeration()
-        self._enumeration.abandoned = bool(plan.fatal)
-        self._steps = 0
-        self._is_blind = plan.engine == "blind" or plan.reach is Reach.HYPOTHESIS
-        self._adopted: dict[bytes, Parent | None] = {}
+    def __init__(self, runner: Runner, objective: Judge, plan: Plan) -> None:
+        self.runner, self._objective, self._plan = runner, objective, plan
+        generation = Generation(Random(plan.seed), runner.dictionary)
+        self.context = MutationContext(generation, runner.executor.generate)
+        constants = runner.instrumenter.constants
+        self.corpus = Corpus([kind(constants) for kind in FEEDBACKS], self.context)
+        self.stages: list[Stage] = [kind(self.corpus, self.context, runner) for kind in STAGES]
+        """A driver may change them before its first `ask`."""
+        self._filter = CrashFilter(plan, self.context.random, runner)
+        self._admission = Admission(self.corpus, runner, objective)
+        self._admission.admits_rejected = self._filter.any
+        self._next_store = _SECONDS_PER_STORE
+        is_blind = plan.engine == "blind" or plan.reach is Reach.HYPOTHESIS
+        self._trials = self._try_blindly() if is_blind else self._search()
+        self._asked: Trial | None = None
 
-    def start(self) -> None:
+    def ask(self) -> Trial:
+        if self._asked is None:
+            self._asked = next(self._trials)
+        return self._asked
+
+    def tell(self, execution: Execution) -> None:
+        self._asked = self._trials.send(execution)
+
+    def offer(self, trial: Trial, *, stored: bool = False) -> Trials:
+        """The trials for an input that no stage chose."""
+        if (vetted := self._filter.vet(trial)) is not None:
+            yield from self._admission.consider(vetted, (yield vetted), stored=stored)
+
+    def summarize(self, *, is_last: bool = False) -> None:
+        """Bring the runner's progress up to date, with the inputs to be stored."""
+        progress, corpus = self.runner.progress, self.corpus
+        branches = corpus.feedback(Branches)
+        progress.coverage = len(branches.best) if branches else 0
+        progress.singletons = corpus.coverage.singletons
+        if is_due := self.runner.is_timed and progress.seconds > self._next_store:
+            self._next_store = 1.25 * progress.seconds + _SECONDS_PER_STORE
+        progress.inputs += map(tape.encode, corpus.take_unstored(all_of_them=is_last or is_due))
+
+    def _search(self) -> Trials:
+        yield from self._open()
+        runner, corpus, crash_filter = self.runner, self.corpus, self._filter
+        is_new, is_tripped = corpus.coverage.is_new, runner.instrumenter.counters.is_tripped
+        shares = Shares(self.stages)
+        while True:
+            while runner.shared:
+                yield from self._offer_stored(runner.shared.pop())
+            account, started, added = shares.next(), runner.effort(), corpus.added
+            account.stage.resumed = started
+            turn = account.turn = account.turn or account.stage.trials()
+            trial = account.waiting or next(turn, None)
+            is_idle, worth, until = trial is None, 0.0, started + _QUANTUM
+            while trial is not None and runner.spent < until:
+                if crash_filter.any and (trial := crash_filter.vet(trial)) is None:
+                    execution = Execution(REJECTED, b"")
+                    runner.spent += _QUANTUM / 256
+                else:
+                    execution = yield trial
+                    # Nearly every input ends here.
+                    if (
+                        execution.outcome is not None
+                        or trial.traced
+                        or trial.discovers
+                        or execution.observed
+                        or is_tripped()
+                        or is_new(execution.counts)
+                        or not added
+                    ):
+                        yield from self._admission.consider(trial, execution)
+                        worth += execution.worth
+                try:
+                    trial = turn.send(execution)
+                except StopIteration:
+                    trial = None
+            account.waiting, account.turn = trial, None if trial is None else turn
+            shares.charge(account, runner.effort() - started, worth, is_idle=is_idle)
+            if crash_filter.any and corpus.added > added:
+                # The next input may well kill this process.
+                runner.report_soon()
+
+    def _open(self) -> Trials:
         """Run what is known before searching: urgent inputs, examples, then the corpus."""
-        plan, feedback, runner = self._plan, self.feedback, self.runner
-        own = examples.gather(self._executor.state, plan.samples if plan.opening else [])
-        self._objective.excused = {tape.encode(choices) for choices in own.excused}
-        runner.start_clock()
-        if not self._is_blind:
-            for value in (*plan.words, *suggested()):
-                self._dictionary.add(value)
-            for urgent in plan.urgent:
-                feedback.offer(tape.decode(urgent))
-            if plan.opening:
-                runner.progress.remarks += own.remarks
-                for choices in own.inputs:
-                    feedback.offer(choices)
-            # The first run imports and fills caches; only then can code be discovered.
-            feedback.offer([], stored=bool(plan.inputs))
-            feedback.offer_discovering([])
-            for stored in plan.inputs:
-                feedback.offer(tape.decode(stored), stored=True)
-            if plan.opening:
-                for choices in self._sweep():
-                    feedback.offer(choices)
-        runner.progress.replayed = not self._is_blind
+        plan, runner = self._plan, self.runner
+        own = self._start()
+        for value in (*plan.words, *suggested()):
+            runner.dictionary.add(value)
+        yield from self._offer_all(map(tape.decode, plan.urgent))
+        if plan.opening:
+            runner.progress.remarks += own.remarks
+            yield from self._offer_all(own.inputs)
+        # The first run imports and fills caches; only then can code be discovered.
+        yield from self.offer(Trial([]), stored=bool(plan.inputs))
+        yield from self.offer(Trial([], recorded=True, discovers=True), stored=bool(plan.inputs))
+        for saved in plan.inputs:
+            yield from self._offer_stored(saved)
+        if plan.opening:
+            if (record := runner.executor.outline([])) is None and b"" not in plan.fatal:
+                record = (yield Trial([], recorded=True)).record
+            yield from self._offer_all(_sweep(record) if record else ())
+        runner.progress.replayed = True
         runner.end = min(runner.end, runner.seconds + plan.seconds)
+        runner.report_soon()
 
-    def summarize(self) -> None:
-        progress, coverage = self.runner.progress, self.feedback.coverage
-        progress.coverage, progress.singletons = coverage.branches, coverage.singletons
+    def _start(self) -> examples.Examples:
+        plan = self._plan
+        own = examples.gather(self.runner.executor.state, plan.samples if plan.opening else [])
+        self._objective.excused = {tape.encode(choices) for choices in own.excused}
+        self.runner.start_clock()
+        return own
 
-    def step(self) -> None:
-        """Try a few dozen inputs."""
-        self._steps += 1
-        feedback, roll = self.feedback, self.context.random()
-        if self._is_blind:
-            self._try_blindly()
-            return
-        while self.runner.shared:
-            feedback.offer(tape.decode(self.runner.shared.pop()), stored=True)
-        if not self._enumeration.abandoned and self._steps % 2:
-            self._enumerate()
-        elif feedback.unstudied and roll < 0.5:
-            self._study_entry(feedback.unstudied.pop())
-        elif feedback.lesser and roll < 0.2:
-            self._study_entry(feedback.lesser.pop())
-        elif roll < 0.35 and self._hill_climbing.climb():
-            pass
-        elif roll > 1 - self._share_of_fresh() or not feedback.scheduler.entries:
-            self._start_afresh()
-        elif parent := feedback.parent_of(feedback.scheduler.pick()):
-            if self._steps % _STEPS_PER_DISCOVERY == 0:
-                feedback.offer_discovering(mutate(self.context, parent))
-            if self.context.random() < self._share_of_fresh():
-                self._wander(parent)
-            else:
-                self._burst(parent, _BURST)
+    def _offer_all(self, inputs: Iterable[list[Choice]]) -> Trials:
+        for choices in inputs:
+            yield from self.offer(Trial(choices))
 
-    def mutant_of(self, data: bytes, *, keep: bool) -> list[Choice]:
-        """For libFuzzer, which chooses the parent. With `keep`, its reasons count as a gain."""
-        if data not in self._adopted:
-            if len(self._adopted) > _MOST_ADOPTED:
-                self._adopted.clear()
-            parent = self._adopted[data] = self.feedback.offer_traced(tape.decode(data))
-            if keep and parent is not None:
-                self.runner.keep(parent.choices)
-        parent = self._adopted[data]
-        return tape.decode(data)[:-1] if parent is None else mutate(self.context, parent)
+    def _offer_stored(self, saved: bytes) -> Trials:
+        """Tracing gives it back the features for which it was stored."""
+        return self.offer(Trial(tape.decode(saved), traced=True), stored=True)
 
-    def _share_of_fresh(self) -> float:
-        return 0.3 if self._steps < _OPENING_STEPS else 0.12
+    def _try_blindly(self) -> Trials:
+        self._start()
+        runner, fresh = self.runner, self.context.fresh
+        runner.end = min(runner.end, self._plan.seconds)
+        is_plain = self._plan.reach is Reach.HYPOTHESIS
+        while True:
+            trial = Trial([], invent=fresh.generator if is_plain else fresh.inventor(1000))
+            self._admission.passes(trial, (yield trial))
 
-    def _burst(self, parent: Parent, count: int) -> None:
-        context, offer = self.context, self.feedback.offer
-        for _ in range(count):
-            offer(mutate(context, parent))
 
-    def _start_afresh(self) -> None:
-        """Coverage gives no reward for large numbers or odd text, so new ones must keep coming."""
-        context, feedback = self.context, self.feedback
-        prefix: list[Choice] = []
-        if feedback.scheduler.entries and context.random() < 0.3:
-            choices = feedback.scheduler.pick().choices
-            prefix = choices[: int(context.random() * len(choices))]
-        if self._steps < _OPENING_STEPS or context.random() < 0.4:
-            feedback.offer_invented(
-                self._fresh.long_inventor(int(32 * 8 ** context.random())), prefix
-            )
-        invent = self._fresh.inventor(int(8 * 16 ** (context.random() ** 2)))
-        if (record := feedback.offer_invented(invent, prefix)) is not None:
-            self._burst(Parent(record), _BURST // 2)
-
-    def _wander(self, parent: Parent) -> None:
-        """Go on from mutants that showed nothing new: some goals take two steps at once."""
-        for _ in range(_WANDERS):
-            mutant = self._comparison_stage.offer_repaired(parent, mutate(self.context, parent))
-        if mutant is not None:
-            self._comparison_stage.study(mutant, _HINTS_PER_STUDY // 3)
-            self._burst(mutant, _BURST // 2)
-
-    def _study_entry(self, entry: CorpusEntry) -> None:
-        if not entry.is_retired and entry.parent is not None:
-            share = min(1, 2 * self.feedback.scheduler.usual_cost / entry.cost)
-            self._comparison_stage.study(entry.parent, 1 + int(share * _HINTS_PER_STUDY))
-            self._burst(entry.parent, 1 + int(share * _BURST / 2))
-
-    def _enumerate(self) -> None:
-        enumeration = self._enumeration
-        for _ in range(_BURST):
-            self.feedback.offer_invented(enumeration.invent)
-            enumeration.advance()
-            if enumeration.complete:
-                self.runner.progress.exhausted = True
-                self.runner.report()
-            if enumeration.abandoned:
-                return
-
-    def _sweep(self) -> Iterator[list[Choice]]:
-        """Each element of each sample in the simplest input, such as a covering array's rows."""
-        if (record := self._executor.outline([])) is None:
-            if b"" in self._plan.fatal:
-                return
-            record = self.runner.record([])[0]
-        for at, domain in enumerate(record.domains):
-            if isinstance(domain, Integers) and domain.role == "index":
-                assert domain.low is not None and domain.high is not None
-                for index in range(domain.low + 1, domain.high + 1)[:_LONGEST_SWEEP]:
-                    yield [*record.choices[:at], index, *record.choices[at + 1 :]]
-
-    def _try_blindly(self) -> None:
-        if self._plan.reach is Reach.HYPOTHESIS:
-            record, outcome = self.runner.generate_plainly(self._fresh.generator)
-        else:
-            record, outcome = self.runner.record([], self._fresh.inventor(1000))
-        if outcome is not None and outcome is not REJECTED:
-            self._objective.consider(record.choices, outcome)
+def _sweep(record: Record) -> Iterator[list[Choice]]:
+    """Each element of each sample in the simplest input, such as a covering array's rows."""
+    for at, domain in enumerate(record.domains):
+        if isinstance(domain, Integers) and domain.role == "index":
+            assert domain.low is not None and domain.high is not None
+            for index in range(domain.low + 1, domain.high + 1)[:_LONGEST_SWEEP]:
+                yield [*record.choices[:at], index, *record.choices[at + 1 :]]

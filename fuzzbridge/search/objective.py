@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import replace
+from typing import Protocol
 
 from fuzzbridge.bridge import reference
 from fuzzbridge.bridge.outcomes import REJECTED, fails
@@ -14,6 +15,7 @@ from fuzzbridge.findings.finding import Call
 from fuzzbridge.findings.values.shape import shape
 from fuzzbridge.search.plan import Found, Link, Plan, SliceOver
 from fuzzbridge.search.runner import Runner, is_oversized
+from fuzzbridge.search.trial import Trial
 from fuzzbridge.shrink.shrinker import shrink
 
 _ATTEMPTS_PER_VARIANT = 400
@@ -25,12 +27,18 @@ class _Enough(Exception):
     pass
 
 
+class Judge(Protocol):
+    excused: set[bytes]
+    """The tapes of examples that are marked as expected to fail."""
+
+    def consider(self, choices: list[Choice], error: BaseException, *, watched: bool) -> None: ...
+
+
 class Objective:
     def __init__(self, runner: Runner, plan: Plan, link: Link) -> None:
         self._runner, self._plan, self._link = runner, plan, link
         self._state = runner.executor.state
         self.excused: set[bytes] = set()
-        """The tapes of examples that are marked as expected to fail."""
         self._identify = diagnosis.Identifier(link.root)
         self._next_look: dict[str, int] = {}
         self._pause = _FIRST_PAUSE
@@ -94,8 +102,10 @@ class Objective:
     def _is_due_to_watching(self, choices: list[Choice], error: BaseException) -> bool:
         """For a failure that a plain run does not repeat. Otherwise it is flaky."""
         instrumenter = self._runner.instrumenter
-        with instrumenter.tracing(), instrumenter.discovering():
+        instrumenter.trace(True)
+        with instrumenter.discovering():
             outcome = self._runner.executor.run(choices)
+        instrumenter.trace(False)
         return isinstance(error, RecursionError) or outcome not in (None, REJECTED)
 
     def _look_for_variant(self, choices: list[Choice], identity: str) -> None:
@@ -108,7 +118,8 @@ class Objective:
                 raise _Enough
             if self._plan.fatal and tape.encode(candidate) in self._plan.fatal:
                 return None
-            record, outcome = runner.record(candidate)
+            attempted = runner.execute(Trial(candidate, recorded=True))
+            record, outcome = attempted.record, attempted.outcome
             return (
                 record
                 if outcome is not None and fails(outcome) and identity in self._identify(outcome)

@@ -1,37 +1,44 @@
 """Runs inputs one at a time: publishes each, reads its counters, and keeps the accounts."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from marshal import dumps
 from random import Random
+from typing import Any
 
 from fuzzbridge import limits
-from fuzzbridge.bridge import examples, reference
-from fuzzbridge.bridge.executor import Executor, Invent
+from fuzzbridge.bridge import examples, lambdas, reference
+from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import MARSHAL_VERSION
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.clock import clock
-from fuzzbridge.instrument import operands
 from fuzzbridge.instrument.instrumenter import Instrumenter
-from fuzzbridge.instrument.operands import Comparison
-from fuzzbridge.search.plan import Link, Plan, Progress, SliceOver, is_spent
+from fuzzbridge.instrument.operands import Trace
+from fuzzbridge.mutate.dictionary import Dictionary
+from fuzzbridge.search.plan import Link, Plan, Progress, Reach, SliceOver, is_spent
+from fuzzbridge.search.trial import Execution, Trial, size_of
 
 _REPORT_INTERVAL = 0.2
+# What trials are taken to cost where the clock must decide nothing.
+_PLAIN_SECONDS, _WATCHED_SECONDS, _HYPOTHESIS_SECONDS = 2e-5, 8e-5, 6e-4
 
 
 class Runner:
-    def __init__(
-        self, executor: Executor, instrumenter: Instrumenter, plan: Plan, link: Link
-    ) -> None:
-        self.executor, self.instrumenter, self._link = executor, instrumenter, link
-        self._counters, self._current = instrumenter.counters, link.current
+    def __init__(self, executor: Executor, plan: Plan, link: Link) -> None:
+        self.executor, self._link, self.dictionary = executor, link, Dictionary()
+        self.instrumenter = Instrumenter(
+            self.dictionary.learn, enabled=plan.reach is Reach.INSTRUMENTED
+        )
+        self._counters, self._current = self.instrumenter.counters, link.current
         self._memory = link.current.memory
         self._runs = math.inf if plan.runs is None else plan.runs
         self.is_timed = plan.runs is None
         """Otherwise the clock must decide nothing, so that a seed repeats the run."""
+        self.is_wary, self.has_died = plan.wary, bool(plan.fatal)
         self.progress = Progress()
         self.shared: list[bytes] = []
         """Tapes from other workers, waiting to be run."""
@@ -40,88 +47,101 @@ class Runner:
         self._started = self._next_report = self._clock()
         self.end = math.inf
         """The value of `seconds` at which the slice is over."""
+        self.spent = 0.0
+        """The `effort` as the last trial began."""
+        self._trace: Trace | None = None
+        self._observed: Any = None
+        executor.observe = self._observe
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        instrumenter = self.instrumenter
+        with self.executor.active(), instrumenter, lambdas.described_by(instrumenter.plain_code):
+            yield
 
     @property
     def seconds(self) -> float:
         return self._clock() - self._started
 
+    def effort(self) -> float:
+        """Seconds from some moment, or an estimate of them."""
+        if self.is_timed:
+            self.spent = self._clock()
+        return self.spent
+
     def start_clock(self) -> None:
         self._started = self._clock()
         self._next_report = self._started + _REPORT_INTERVAL
 
-    def run(self, choices: list[Choice]) -> BaseException | None:
-        """The quick way. This is the hot path, so it repeats a little of `_begin`."""
+    def execute(self, trial: Trial) -> Execution:
+        """This is the hot path."""
         executor, progress, counters = self.executor, self.progress, self._counters
-        if self._clock() > self._next_report or executor.executions >= self._runs:
+        if (now := self._clock()) > self._next_report or executor.executions >= self._runs:
             self.report()
+        self._observed = None
+        self.spent = now if self.is_timed else self.spent + _PLAIN_SECONDS
         progress.attempts += 1
-        published = dumps((progress.attempts, executor.executions, choices), MARSHAL_VERSION)
-        if len(published) > limits.INPUT_BYTES and is_oversized(choices):
-            progress.rejected += 1
-            return REJECTED
-        self._memory[: len(published)] = published
-        try:
-            self._current.log(published)
-        except ValueError:
-            self._current.turn_page(published)
-        progress.choices += len(choices)
+        if trial.traced or self._trace is not None:
+            self._set_tracing(trial.traced)
         counters.live[:] = counters.zeros
-        outcome = executor.run(choices)
-        if outcome is REJECTED:
+        if trial.recorded or trial.invent is not None:
+            execution = self._record(trial)
+        else:
+            choices = trial.choices
+            published = dumps((progress.attempts, executor.executions, choices), MARSHAL_VERSION)
+            if len(published) > limits.INPUT_BYTES and is_oversized(choices):
+                progress.rejected += 1
+                return Execution(REJECTED, counters.zeros)
+            self._memory[: len(published)] = published
+            try:
+                self._current.log(published)
+            except ValueError:
+                self._current.turn_page(published)
+            progress.choices += len(choices)
+            execution = Execution(executor.run(choices), counters.live.tobytes())
+        if execution.outcome is REJECTED:
             progress.rejected += 1
-        return outcome
+        if trial.traced:
+            execution.size = size_of(trial.choices)
+            execution.trace = self._trace = Trace(self.instrumenter.constants.tables)
+        if self._observed is not None:
+            execution.observed = self._observed
+        return execution
 
-    def record(
-        self, choices: list[Choice], invent: Invent | None = None
-    ) -> tuple[Record, BaseException | None]:
-        self._begin(None if invent else choices)
-        journal = self._current.journal if invent else None
-        return self._end(*self.executor.record(choices, invent=invent, journal=journal))
+    def _set_tracing(self, on: bool) -> None:
+        if self._trace is not None:
+            self._trace.release()
+            self._trace = None
+        self.instrumenter.trace(on)
+        self.spent += _WATCHED_SECONDS * (on and not self.is_timed)
 
-    def trace(self, choices: list[Choice]) -> tuple[Record, BaseException | None, list[Comparison]]:
-        self._begin(choices)
-        with self.instrumenter.tracing():
-            record, outcome = self.executor.record(choices)
-        return *self._end(record, outcome), operands.take_comparisons()
+    def _record(self, trial: Trial) -> Execution:
+        executor, current, invent = self.executor, self._current, trial.invent
+        current.publish(None if invent else trial.choices, executor.executions)
+        if isinstance(invent, Random):
+            executor.executions += 1
+            data = examples.random_data(invent, current.journal)
+            choices, outcome = reference.execute_on(executor.state, data)
+            record, seconds = Record.bare(choices), _HYPOTHESIS_SECONDS
+        else:
+            journal, seconds = invent and current.journal, _WATCHED_SECONDS
+            with self.instrumenter.discovering() if trial.discovers else nullcontext():
+                record, outcome = executor.record(trial.choices, invent=invent, journal=journal)
+        self.spent += seconds * (not self.is_timed)
+        self.progress.choices += len(record.choices)
+        execution = Execution(outcome, self._counters.live.tobytes())
+        execution.record = record
+        return execution
 
-    def probe(
-        self, choices: list[Choice], site: int
-    ) -> tuple[BaseException | None, list[Comparison]]:
-        """A quicker trace, of one site. Call it inside `instrumenter.tracing()`."""
-        operands.log.clear()
-        return self.run(choices), operands.take_comparisons(site)
-
-    def discover(self, choices: list[Choice]) -> BaseException | None:
-        """Run an input, and look out for files that it uses."""
-        self._begin(choices)
-        with self.instrumenter.discovering():
-            record, outcome = self.executor.record(choices)
-        return self._end(record, outcome)[1]
-
-    def generate_plainly(self, generator: Random) -> tuple[Record, BaseException | None]:
-        """Leave it all to Hypothesis."""
-        self._begin(None)
-        self.executor.executions += 1
-        data = examples.random_data(generator, self._current.journal)
-        choices, outcome = reference.execute_on(self.executor.state, data)
-        return self._end(Record(choices), outcome)
+    def _observe(self, events: dict[str, Any], scores: dict[str, float]) -> None:
+        self._observed = events.copy(), scores.copy()
 
     def finish_soon(self) -> None:
         """End the time slice before the next input."""
         self.end = self._next_report = 0.0
 
-    def keep(self, choices: list[Choice]) -> None:
-        """Add an input to the corpus before the next one runs, which may kill this process."""
-        self.progress.inputs.append(tape.encode(choices))
+    def report_soon(self) -> None:
         self._next_report = 0.0
-
-    def running(self) -> list[Choice]:
-        """Call it during an execution."""
-        running = self._current.read()
-        return running.choices if running else []
-
-    def counts(self) -> bytes:
-        return self._counters.live.tobytes()
 
     def is_tripped(self) -> bool:
         return self._counters.is_tripped()
@@ -154,20 +174,6 @@ class Runner:
         finally:
             progress.inputs, progress.remarks = [], []
         return progress
-
-    def _begin(self, choices: list[Choice] | None) -> None:
-        if self._clock() > self._next_report or self.executor.executions >= self._runs:
-            self.report()
-        self.progress.attempts += 1
-        self._current.publish(choices, self.executor.executions)
-        self._counters.live[:] = self._counters.zeros
-
-    def _end(
-        self, record: Record, outcome: BaseException | None
-    ) -> tuple[Record, BaseException | None]:
-        self.progress.choices += len(record.choices)
-        self.progress.rejected += outcome is REJECTED
-        return record, outcome
 
 
 def is_oversized(choices: list[Choice]) -> bool:

@@ -12,7 +12,9 @@ import pytest
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.libfuzzer import driver
 from fuzzbridge.search.fuzzer import Fuzzer
+from fuzzbridge.search.objective import Objective
 from fuzzbridge.search.plan import Plan, SliceOver
+from fuzzbridge.search.runner import Runner
 from fuzzbridge.targets.protocol import forget_captured_output
 from fuzzbridge.workers.link import Link
 
@@ -53,8 +55,8 @@ class Strays:
 
 def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
     """Returns why the test skipped every input, if it did."""
-    fuzzer = Fuzzer(executor, plan, link)
-    runner = fuzzer.runner
+    runner = Runner(executor, plan, link)
+    fuzzer = Fuzzer(runner, Objective(runner, plan, link), plan)
 
     def before_report() -> None:
         fuzzer.summarize()
@@ -62,17 +64,16 @@ def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
 
     runner.before_report = before_report
     with (
-        executor.active(),
-        runner.instrumenter,
+        runner.active(),
         strays.noticed(link.current.target, runner.finish_soon),
         contextlib.suppress(SliceOver),
     ):
         if plan.engine == "libFuzzer":
             driver.run(fuzzer, plan.seed)
-        fuzzer.start()
+        ask, execute, tell = fuzzer.ask, runner.execute, fuzzer.tell
         while True:
-            fuzzer.step()
-    fuzzer.feedback.store_best_scores()
+            tell(execute(ask()))
+    fuzzer.summarize(is_last=True)
     with contextlib.suppress(SliceOver):
         runner.flush()
     is_skipped = plan.opening and executor.skips >= executor.executions > 0

@@ -12,6 +12,7 @@ from fuzzbridge.bridge.compatibility import can_compile
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings import diagnosis
+from fuzzbridge.instrument.generated import keep_sources
 from fuzzbridge.libfuzzer import library
 from fuzzbridge.targets import machines, neutral
 from fuzzbridge.targets.collector import Collector
@@ -47,6 +48,7 @@ class Session:
         """Returns the result of `Finish`."""
         setup = self._setup
         library.hide_mutator()
+        keep_sources()
         if setup.coverage_sources is not None:
             self._link.coverage = start_coverage(setup.root, setup.coverage_sources)
         # Many projects are only ever tested with `python -m pytest`, from their root.

@@ -3,9 +3,15 @@
 Only order is meant to be ignored. Still fails in 9.3.0.
 """
 
-from deepdiff import DeepDiff
+import sys
+from unittest import mock
+
 from hypothesis import given
 from hypothesis import strategies as st
+
+# This release cannot be imported beside numpy 2, which the speed suite needs.
+with mock.patch.dict(sys.modules, numpy=None):
+    from deepdiff import DeepDiff
 
 trees = st.recursive(st.none() | st.integers() | st.text(), st.lists)
 

@@ -1,13 +1,35 @@
 """Lists every input of a test whose strategies make only a few."""
 
+from functools import cached_property
+
 from fuzzbridge.choices.domains import Booleans, Domain, Integers
 from fuzzbridge.choices.tape import Choice
+from fuzzbridge.search.stage import Stage
+from fuzzbridge.search.trial import Trial, Trials
 
 _MOST_INPUTS = 20_000
 
 
-class Enumeration:
-    """An odometer over the free choices. Pass `invent` to one execution, then call `advance`."""
+class Enumeration(Stage):
+    share, tires = 8.0, False
+
+    @cached_property
+    def _odometer(self) -> "Odometer":
+        return Odometer()
+
+    def trials(self) -> Trials:
+        odometer = self._odometer
+        while not (odometer.abandoned or self.runner.has_died):
+            yield Trial([], invent=odometer.invent)
+            odometer.advance()
+            if odometer.complete:
+                self.runner.progress.exhausted = True
+                self.runner.report()
+        self.is_over = True
+
+
+class Odometer:
+    """Counts through the free choices. Pass `invent` to one execution, then call `advance`."""
 
     def __init__(self) -> None:
         self.abandoned = self.complete = False

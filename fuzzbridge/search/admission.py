@@ -1,0 +1,79 @@
+"""Decides whether an input that has run joins the corpus."""
+
+from fuzzbridge.bridge.outcomes import REJECTED
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.search.corpus import Corpus
+from fuzzbridge.search.feedback import Gain
+from fuzzbridge.search.feedbacks.branches import Branches
+from fuzzbridge.search.objective import Judge
+from fuzzbridge.search.runner import Runner, is_oversized
+from fuzzbridge.search.trial import Execution, Trial, Trials
+
+
+class Admission:
+    def __init__(self, corpus: Corpus, runner: Runner, objective: Judge) -> None:
+        self._corpus, self._runner, self._objective = corpus, runner, objective
+        self.admits_rejected = False
+        """Nothing is instrumented yet if the simplest input is held back by the crash filter."""
+
+    def consider(self, trial: Trial, execution: Execution, *, stored: bool = False) -> Trials:
+        """Each trial repeats the input. A `stored` one has been through this before."""
+        corpus, runner = self._corpus, self._runner
+        choices = trial.choices if execution.record is None else execution.record.choices
+        if not self.passes(trial, execution):
+            if runner.is_tripped():
+                runner.instrument()
+            return
+        has_woken = (trial.discovers or runner.is_tripped()) and runner.instrument()
+        gains = [] if has_woken else corpus.gains(execution)
+        is_first = not corpus.scheduler.entries
+        is_first &= execution.outcome is not REJECTED or self.admits_rejected
+        if not (gains or has_woken or is_first):
+            return
+        again = execution
+        if has_woken or is_first or any(type(gain.feedback) is Branches for gain in gains):
+            # New code may call code that is not yet instrumented, and that in turn more.
+            runner.executor.notice_random()
+            is_traced = stored or any(gain.feedback.reads_trace for gain in gains)
+            repeat = Trial(choices, traced=is_traced, recorded=True, discovers=True)
+            while True:
+                again = yield repeat
+                if not self.passes(repeat, again):
+                    return
+                if not runner.instrument():
+                    break
+                has_woken = True
+        elif not stored:
+            again = yield (repeat := Trial(choices, traced=trial.traced, recorded=True))
+            if not self.passes(repeat, again):
+                return
+        if again is not execution:
+            gains = self._confirmed(gains, again) + (corpus.gains(again) if has_woken else [])
+        self._add(choices if again.record is None else again.record.choices, again, gains, stored)
+        execution.worth = again.worth
+
+    def passes(self, trial: Trial, execution: Execution) -> bool:
+        if execution.outcome is None or execution.outcome is REJECTED:
+            return True
+        self._runner.instrumenter.trace(False)
+        choices = execution.record.choices if trial.invent and execution.record else trial.choices
+        watched = trial.traced or trial.discovers
+        self._objective.consider(choices, execution.outcome, watched=watched)
+        return False
+
+    def _confirmed(self, gains: list[Gain], again: Execution) -> list[Gain]:
+        shown = self._corpus.shown_by(again, gains)
+        if len(shown) < len(gains):
+            self._corpus.mask(set(gains).difference(shown))
+        return shown
+
+    def _add(
+        self, choices: list[Choice], execution: Execution, gains: list[Gain], stored: bool
+    ) -> None:
+        corpus = self._corpus
+        if (gains or not corpus.scheduler.entries) and not is_oversized(choices):
+            entry = corpus.add(choices, execution, gains)
+            if stored or self._runner.is_wary:
+                # Trimming has been done, or would walk into the crash.
+                entry.record = None
+            entry.is_stored, entry.born = stored, 0 if stored else self._runner.progress.attempts

@@ -1,0 +1,125 @@
+"""The inputs that a search has kept, each for the features that it shows best."""
+
+import heapq
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TypeAlias, TypeVar
+
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.instrument.counters import Coverage, reached
+from fuzzbridge.instrument.operands import Trace
+from fuzzbridge.mutate.context import MutationContext
+from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.search.feedback import Feedback, Gain
+from fuzzbridge.search.scheduler import CorpusEntry, Scheduler
+from fuzzbridge.search.trial import Execution, size_of
+
+Queue: TypeAlias = list[tuple[float, int, CorpusEntry]]
+"""A heap of the entries that one stage has not yet visited: the worthiest, then the newest."""
+Kind = TypeVar("Kind", bound=Feedback)
+
+_MOST_DONORS = 512
+_MOST_QUEUED = 2048
+_MOST_FINGERPRINTS = 50_000
+_MOST_FLUKES = 3
+_SECONDS_PER_COUNT = 1e-7
+
+
+class Corpus:
+    def __init__(self, feedbacks: Sequence[Feedback], context: MutationContext) -> None:
+        self.feedbacks, self._context = feedbacks, context
+        self._counting = [feedback for feedback in feedbacks if not feedback.reads_trace]
+        self.scheduler = Scheduler(context.random)
+        self.coverage, self.rejected_coverage = Coverage(), Coverage()
+        self.newest: list[Choice] | None = None
+        self.added = 0
+        self._queues: list[Queue] = []
+        self._fingerprints: set[int] = set()
+        self._flukes: Counter[Hashable] = Counter()
+        self._unstable: set[Hashable] = set()
+
+    def feedback(self, kind: type[Kind]) -> Kind | None:
+        return next((each for each in self.feedbacks if isinstance(each, kind)), None)
+
+    def queue(self) -> Queue:
+        self._queues.append([])
+        return self._queues[-1]
+
+    def gains(self, execution: Execution) -> list[Gain]:
+        """Each execution can be asked about once, since its counts and operands are then known."""
+        coverage = self.coverage if execution.outcome is None else self.rejected_coverage
+        is_new = coverage.is_new(execution.counts)
+        execution.counters = coverage.absorb(execution.counts) if is_new else ()
+        if (trace := execution.trace) is not None:
+            execution.operands = list(filter(None, map(trace.operands, self._changed(trace))))
+        feedbacks = self._counting if trace is None else self.feedbacks
+        return [gain for feedback in feedbacks for gain in feedback.gains(execution)]
+
+    def shown_by(self, execution: Execution, gains: Sequence[Gain]) -> list[Gain]:
+        execution.focus({gain.feature[0] for gain in gains})
+        scores = {each: dict(each.scores(execution)) for each in {gain.feedback for gain in gains}}
+        return [g for g in gains if scores[g.feedback].get(g.feature, g.score - 1e9) >= g.score]
+
+    def mask(self, flukes: Iterable[Gain]) -> None:
+        """What only one of two runs shows comes from a cache, a clock or chance."""
+        for feedback, feature, score in flukes:
+            feedback.award(feature, score, None)
+            if feedback.reads_trace:
+                self._flukes[feature[0]] += 1
+                if self._flukes[feature[0]] >= _MOST_FLUKES:
+                    self._unstable.add(feature[0])
+
+    def add(self, choices: list[Choice], execution: Execution, gains: list[Gain]) -> CorpusEntry:
+        entry = CorpusEntry(choices, record=execution.record)
+        self.measure(entry, execution)
+        worths = [feedback.award(feature, score, entry) for feedback, feature, score in gains]
+        execution.worth = max(worths, default=0.0)
+        if not any(gain.feedback.worth == 1 for gain in gains):
+            # A long input shows many things by its length alone.
+            execution.worth *= min(1, 2 * self.scheduler.usual_cost / entry.cost)
+        self.enter(entry, execution.worth)
+        if any(gain.feedback.is_lasting for gain in gains):
+            self.newest = choices
+        return entry
+
+    def enter(self, entry: CorpusEntry, worth: float) -> None:
+        self.added, entry.worth = self.added + 1, worth
+        self.scheduler.add(entry)
+        for queue in self._queues:
+            heapq.heappush(queue, (-round(worth * 8) / 8, -self.added, entry))
+            if len(queue) > _MOST_QUEUED:
+                queue[:] = sorted(queue)[: _MOST_QUEUED // 2]
+
+    def measure(self, entry: CorpusEntry, execution: Execution) -> None:
+        counts, marks = execution.counts, list[Hashable]()
+        if (trace := execution.trace) is not None and entry.parent is not None:
+            execution.operands = list(filter(None, map(trace.operands, trace.sites)))
+            for feedback in self.feedbacks:
+                marks += (each for each, _ in feedback.scores(execution)) if feedback.marks else ()
+        entry.cost = _SECONDS_PER_COUNT * (60 + sum(counts) + 2 * size_of(entry.choices))
+        self.scheduler.place(entry, reached(counts), marks)
+
+    def donate(self, parent: Parent) -> None:
+        donors = self._context.donors
+        if len(donors) < _MOST_DONORS:
+            donors.append(parent)
+        else:
+            donors[int(self._context.random() * _MOST_DONORS)] = parent
+
+    def take_unstored(self, *, all_of_them: bool) -> Iterator[list[Choice]]:
+        for entry in self.scheduler.entries:
+            if entry.is_stored or entry.is_retired:
+                continue
+            if all_of_them or any(feedback.is_lasting for feedback in entry.features):
+                entry.is_stored = True
+                yield entry.choices
+
+    def _changed(self, trace: Trace) -> Iterator[int]:
+        known = self._fingerprints
+        if len(known) > _MOST_FINGERPRINTS:
+            known.clear()
+        for site in trace.sites:
+            if (mark := trace.fingerprint(site)) not in known and site not in self._unstable:
+                if mark is not None:
+                    known.add(mark)
+                yield site

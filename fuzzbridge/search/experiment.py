@@ -1,0 +1,132 @@
+"""Makes two operands equal by turning parts of the input, and watching how they answer."""
+
+import math
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, TypeAlias
+
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.instrument.operands import Comparison
+from fuzzbridge.instrument.plain import numbers_of
+from fuzzbridge.instrument.sites import Test
+from fuzzbridge.mutate.context import MutationContext
+from fuzzbridge.mutate.knobs import Knob, knobs_of
+from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.search import roots
+from fuzzbridge.search.trial import Execution, Trial, Trials
+
+_MOST_PARTS = 64
+_KNOBS_TRIED, _KNOBS_TURNED = 12, 3
+
+Probing: TypeAlias = Generator[Trial, Execution, roots.Pair | None]
+
+
+def solve(
+    context: MutationContext, parent: Parent, comparison: Comparison
+) -> Generator[Trial, Execution, list[Choice] | None]:
+    """Returns the input with which they are equal, if it finds one."""
+    if comparison.test >= Test.IN and type(comparison.right) is tuple and comparison.right:
+        comparison = comparison._replace(right=context.pick(comparison.right))
+    knobs = knobs_of(context, parent)
+    context.fresh.generator.shuffle(knobs)
+    experiment = _Experiment(context, parent.choices, comparison)
+    with suppress(OverflowError, ValueError):
+        yield from experiment.solve(knobs)
+    return experiment.solution()
+
+
+class _Experiment:
+    def __init__(
+        self, context: MutationContext, choices: list[Choice], comparison: Comparison
+    ) -> None:
+        self._generator, self._comparison = context.fresh.generator, comparison
+        self._choices, self._pairs = choices, self._numbers(comparison)
+        """The input that has come nearest, and its operands."""
+        self._part = 0
+
+    def solve(self, knobs: list[Knob]) -> Trials:
+        """Part by part, each with the knobs that turn out to move it."""
+        for _ in range(_MOST_PARTS if self._pairs else 0):
+            unequal = (at for at, (left, right) in enumerate(self._pairs) if left != right)
+            self._part = next(unequal, len(self._pairs) - 1)
+            was_equal, turned = not self._gap(), 0
+            for knob in knobs[:_KNOBS_TRIED]:
+                turned += yield from self._turn(knob)
+                if turned == _KNOBS_TURNED or (turned and not self._gap()):
+                    break
+            if self._gap() or was_equal or len(self._pairs) == 1:
+                return
+            # The next part most likely comes from the next place.
+            after = knob._replace(start=knob.start + knob.width)
+            knobs.sort(key=lambda each: (each[:2] <= knob[:2], each[:2]))
+            knobs[:0] = [after] * bool(knob.width)
+
+    def solution(self) -> list[Choice] | None:
+        return (
+            self._choices if all(left == right for left, right in self._pairs or [(0, 1)]) else None
+        )
+
+    def _turn(self, knob: Knob) -> Generator[Trial, Execution, bool]:
+        """Says whether the knob moves the operands."""
+        start, here = self._choices, self._pairs[self._part]
+        known: dict[Any, Any] = {(x := knob.read(start)): here}
+        for other in self._nudges(knob, x):
+            pair = yield from self._probe(knob.turned(start, other))
+            if pair is not None and pair[0] - pair[1] != here[0] - here[1]:
+                known[other] = pair
+                break
+        else:
+            return False
+        tries, pair = roots.tries(known, knob.low, knob.high, self._generator), None
+        with suppress(StopIteration):
+            while self._gap():
+                if (x := tries.send(pair)) not in known:
+                    known[x] = yield from self._probe(knob.turned(start, x))
+                pair = known[x]
+        if not self._gap() and self._comparison.test in (Test.LESS, Test.GREATER):
+            for near in _neighbours(knob.read(solved := self._choices)):
+                if knob.low <= near <= knob.high:
+                    yield Trial(knob.turned(solved, near), traced=True)
+        return True
+
+    def _nudges(self, knob: Knob, x: Any) -> Iterator[Any]:
+        """A small one keeps to the same path. A large one gets through a mask or a rounding."""
+        small = abs(x) / 1024 or 1.0 if type(x) is float else 1
+        yield x + small if x + small <= knob.high else x - small
+        if not knob.width or knob.high > 9:
+            reach = 40 if knob.width == 1 else max(4 * abs(x), 2**32)
+            low, high = max(knob.low, x - reach), min(knob.high, x + reach)
+            yield (self._generator.uniform if type(x) is float else self._generator.randint)(
+                low, high
+            )
+
+    def _probe(self, choices: list[Choice]) -> Probing:
+        execution, wanted = (yield Trial(choices, traced=True)), self._comparison
+        operands = execution.trace and execution.trace.operands(wanted.site)
+        if not operands or wanted.turn >= len(operands.lefts):
+            return None
+        seen = operands.at(wanted.turn)
+        pairs = self._numbers(seen._replace(right=wanted.right) if wanted.test >= Test.IN else seen)
+        part = self._part
+        if part >= len(pairs) or not math.isfinite(gap := abs(pairs[part][0] - pairs[part][1])):
+            return None
+        if gap < self._gap() and all(left == right for left, right in pairs[:part]):
+            self._choices, self._pairs = choices, pairs
+        return pairs[part]
+
+    def _gap(self) -> Any:
+        left, right = self._pairs[self._part]
+        return abs(left - right)
+
+    def _numbers(self, comparison: Comparison) -> list[roots.Pair]:
+        _, test, left, right, position, _ = comparison
+        if test > Test.IN and type(left) is type(right) and type(left) in (str, bytes):
+            left = left[position:][: len(right)] if test is Test.PREFIX else left[-len(right) :]
+        return list(islice(numbers_of(left, right), _MOST_PARTS))
+
+
+def _neighbours(x: Any) -> tuple[Any, ...]:
+    if type(x) is float:
+        return math.nextafter(x, math.inf), math.nextafter(x, -math.inf), x * 1.0001, x * 0.9999
+    return x + 1, x - 1

@@ -1,0 +1,32 @@
+"""The ways in which an input can earn its place, one to a file."""
+
+from fuzzbridge.search.feedback import Feedback
+from fuzzbridge.search.feedbacks import (
+    branches,
+    conjunctions,
+    cost,
+    counts,
+    nearness,
+    observations,
+    outcomes,
+    state,
+    tables,
+    validity,
+)
+
+FEEDBACKS: list[type[Feedback]] = [
+    branches.Branches,
+    counts.Ranges,
+    counts.Maxima,
+    validity.Validity,
+    observations.Events,
+    observations.Targets,
+    outcomes.Outcomes,
+    nearness.Nearness,
+    conjunctions.Conjunctions,
+    conjunctions.Breadth,
+    tables.Entries,
+    tables.Sequences,
+    state.State,
+    cost.Cost,
+]

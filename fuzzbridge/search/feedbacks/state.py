@@ -1,0 +1,43 @@
+"""The state in which an execution leaves the objects whose methods it called again and again."""
+
+from collections.abc import Hashable
+from enum import Enum
+from functools import cached_property
+
+from fuzzbridge.instrument.plain import fields_of
+from fuzzbridge.instrument.sites import Test
+from fuzzbridge.search.feedback import Feedback, Scores
+from fuzzbridge.search.trial import Execution
+
+_FEWEST_CALLS = 3
+_MOST_FIELDS = 16
+_SMALL = 32
+_SIZED = (list, dict, set, tuple, bytearray)
+
+
+class State(Feedback):
+    worth, share, reads_trace, most = 0.4, 0.5, True, 400
+
+    @cached_property
+    def _data_fields(self) -> set[tuple[int, str]]:
+        """Those that have held a large number. They would make every state a new one."""
+        return set()
+
+    def scores(self, execution: Execution) -> Scores:
+        for site, receivers in execution.trace.noted(Test.RECEIVER) if execution.trace else ():
+            if len(receivers) >= _FEWEST_CALLS and receivers[-1] is receivers[-_FEWEST_CALLS]:
+                fields = list(fields_of(receivers[-1]).items())[:_MOST_FIELDS]
+                yield (site, *(self._phase((site, name), value) for name, value in fields)), 0
+
+    def _phase(self, field: tuple[int, str], value: object) -> Hashable:
+        if type(value) is int:
+            if abs(value) > _SMALL:
+                self._data_fields.add(field)
+            return value > 0 if field in self._data_fields else value
+        if type(value) in _SIZED:
+            return min(len(value), 4)  # type: ignore[arg-type]
+        if type(value) is str:
+            return value in self.constants.values and value
+        if issubclass(type(value), Enum):
+            return vars(value)["_name_"]  # type: ignore[no-any-return]
+        return value if type(value) is bool else value is None

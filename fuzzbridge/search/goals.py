@@ -1,0 +1,93 @@
+"""Chooses which of an input's comparisons are worth a try at turning."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from fuzzbridge.instrument.operands import Comparison
+from fuzzbridge.instrument.sites import Test
+from fuzzbridge.mutate.context import MutationContext
+from fuzzbridge.search.corpus import Corpus
+from fuzzbridge.search.feedbacks.outcomes import Outcomes
+from fuzzbridge.search.feedbacks.tables import Entries
+
+_MOST_REMEMBERED = 50_000
+
+
+class Goals:
+    """A goal is a site, or one word that it looks for. Each stage counts its own tries."""
+
+    def __init__(self, corpus: Corpus, context: MutationContext) -> None:
+        self._context = context
+        self._outcomes, entries = corpus.feedback(Outcomes), corpus.feedback(Entries)
+        self._entries = entries.best if entries else {}
+        self._constants = corpus.feedbacks[0].constants.values
+        self._tries: Counter[Hashable] = Counter()
+        self._tried: set[int] = set()
+        self._spent_tables: set[int] = set()
+
+    def choose(
+        self,
+        comparisons: Sequence[Comparison],
+        most: int,
+        eagerness: float,
+        tries_per_goal: float = 4,
+    ) -> list[tuple[Comparison, float]]:
+        """Each with its urgency from 0 to 1, which is high for what is unmet and seldom tried.
+
+        `eagerness` is added to all, since what is met elsewhere may lead further in a new input.
+        """
+        by_goal: dict[Hashable, list[Comparison]] = {}
+        constants, tries, random = self._constants, self._tries, self._context.random
+        for comparison in comparisons:
+            site, _, left, right, _, _ = comparison
+            word = right if type(right) in (str, bytes) and right in constants else None
+            word = left if word is None and type(left) is str and left in constants else word
+            by_goal.setdefault(
+                (site, word) if word and comparison.test != Test.IN else site, []
+            ).append(comparison)
+        if not by_goal:
+            return []
+        goals = list(by_goal.items())
+        urgencies = [
+            (0.2 if self._is_met(goal, each[-1]) else 1) * (0.05 + 0.95 / (1 + tries[goal] / 12))
+            for goal, each in goals
+        ]
+        weights = [
+            urgency * (1 if _mark(each[-1]) in self._tried else 2) + eagerness
+            for urgency, (_, each) in zip(urgencies, goals, strict=True)
+        ]
+        if len(self._tried) > _MOST_REMEMBERED:
+            self._tried.clear()
+        chosen, count = [], min(most, int(tries_per_goal * sum(weights) + random()))
+        for at in self._context.fresh.generator.choices(range(len(goals)), weights, k=count):
+            goal, each = goals[at]
+            comparison = each[-1] if random() < 0.5 else self._context.pick(each)
+            tries[goal] += 1
+            self._tried.add(_mark(comparison))
+            chosen.append((self._narrowed(comparison), urgencies[at]))
+        return chosen
+
+    def _is_met(self, goal: Hashable, comparison: Comparison) -> bool:
+        if type(goal) is tuple:
+            return goal in self._entries
+        if comparison.test is Test.IN and comparison.site not in self._spent_tables:
+            return False
+        return self._outcomes is not None and self._outcomes.is_met(*comparison[:2])
+
+    def _narrowed(self, comparison: Comparison) -> Comparison:
+        """Most often, to the members that have never been found."""
+        site, members = comparison.site, comparison.right
+        if comparison.test is not Test.IN:
+            return comparison
+        unused: tuple[Any, ...] = ()
+        if type(members) is tuple:
+            constants, used = self._constants, self._entries
+            unused = tuple([m for m in members if m in constants and (site, m) not in used])
+        (self._spent_tables.discard if unused else self._spent_tables.add)(site)
+        is_narrowed = unused and self._context.random() < 0.7
+        return comparison._replace(right=unused) if is_narrowed else comparison
+
+
+def _mark(comparison: Comparison) -> int:
+    return hash(comparison[:3] if type(comparison.right) is tuple else comparison[:4])

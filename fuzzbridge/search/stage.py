@@ -1,0 +1,61 @@
+"""What every stage is: one way to choose inputs. It never runs the test itself."""
+
+import heapq
+from collections.abc import Generator
+from typing import ClassVar, TypeAlias
+
+from fuzzbridge.mutate.context import MutationContext
+from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.search.corpus import Corpus
+from fuzzbridge.search.preparation import prepare
+from fuzzbridge.search.runner import Runner
+from fuzzbridge.search.scheduler import CorpusEntry
+from fuzzbridge.search.trial import Execution, Trial, Trials
+
+ParentTrials: TypeAlias = Generator[Trial, Execution, Parent | None]
+
+
+class Stage:
+    share: ClassVar[float]
+    """Of the time, while no stage gains more than another."""
+    delay: ClassVar[float] = 0.0
+    """The seconds that it waits at first, so that easy bugs are not kept waiting."""
+    tires: ClassVar[bool] = True
+    """Whether it soon uses up what the entries offer it."""
+    keenness: ClassVar[float] = 0.8
+    """How often it prefers an entry that it has not yet visited."""
+
+    def __init__(self, corpus: Corpus, context: MutationContext, runner: Runner) -> None:
+        self.corpus, self.context, self.runner = corpus, context, runner
+        self.entry: CorpusEntry | None = None
+        """The one that it is working on."""
+        self.is_over = False
+        self.spent = self.resumed = 0.0
+        """Its effort in earlier stretches of time, and the runner's as this one began."""
+        self._unvisited = corpus.queue()
+
+    def trials(self) -> Trials:
+        """One turn: a few dozen trials, or none if it has nothing to work on."""
+        raise NotImplementedError
+
+    def seconds(self) -> float:
+        return self.spent + self.runner.spent - self.resumed
+
+    def next_parent(self) -> ParentTrials:
+        scheduler, queue = self.corpus.scheduler, self._unvisited
+        while queue and queue[0][2].is_retired:
+            heapq.heappop(queue)
+        if queue and self.context.random() < self.keenness * min(1, 0.1 - 2 * queue[0][0]):
+            return (yield from self.parent_of(heapq.heappop(queue)[2]))
+        return (yield from self.parent_of(scheduler.pick())) if scheduler.entries else None
+
+    def parent_of(self, entry: CorpusEntry) -> ParentTrials:
+        self.entry = entry
+        if entry.parent is None:
+            yield from prepare(self.corpus, self.context, entry)
+        return entry.parent
+
+    def afford(self, trials: int) -> int:
+        """Fewer on an entry that is slow."""
+        assert self.entry is not None
+        return 1 + int(trials * min(1, 2 * self.corpus.scheduler.usual_cost / self.entry.cost))

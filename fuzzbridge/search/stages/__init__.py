@@ -1,0 +1,32 @@
+"""The ways in which inputs are chosen, one to a file."""
+
+from fuzzbridge.search.stage import Stage
+from fuzzbridge.search.stages import (
+    climbing,
+    comparisons,
+    decoding,
+    enumeration,
+    extension,
+    generation,
+    growth,
+    mutation,
+    solving,
+    splicing,
+    wandering,
+)
+
+STAGES: list[type[Stage]] = [
+    enumeration.Enumeration,
+    generation.Generation,
+    comparisons.Comparisons,
+    mutation.Mutation,
+    mutation.TracedMutation,
+    decoding.Decoding,
+    extension.Extension,
+    solving.Solving,
+    climbing.Climbing,
+    wandering.Wandering,
+    splicing.Splicing,
+    growth.Growth,
+    generation.HypothesisGeneration,
+]

@@ -1,0 +1,34 @@
+"""New inputs. Coverage gives no reward for large numbers or odd text, so they must keep coming."""
+
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.mutate.mutator import mutate
+from fuzzbridge.search.preparation import parent_from
+from fuzzbridge.search.stage import Stage
+from fuzzbridge.search.trial import Trial, Trials
+
+
+class Generation(Stage):
+    share, tires = 1.5, False
+
+    def trials(self) -> Trials:
+        context, fresh, scheduler = self.context, self.context.fresh, self.corpus.scheduler
+        prefix: list[Choice] = []
+        if scheduler.entries and context.random() < 0.25:
+            choices = scheduler.pick().choices
+            prefix = choices[: int(context.random() * len(choices))]
+        if context.random() < 0.25:
+            yield Trial(prefix, invent=fresh.long_inventor(int(32 * 8 ** context.random())))
+        inventor = fresh.swarm_inventor if context.random() < 0.5 else fresh.inventor
+        execution = yield Trial(prefix, invent=inventor(int(8 * 16 ** context.random() ** 1.5)))
+        if parent := parent_from(execution):
+            for _ in range(int(16 ** context.random()) - 1):
+                yield Trial(mutate(context, parent))
+
+
+class HypothesisGeneration(Stage):
+    """Inputs as the test's own run would make them, so that we miss nothing that it would find."""
+
+    share, delay, tires = 0.25, 1.0, False
+
+    def trials(self) -> Trials:
+        yield Trial([], invent=self.context.fresh.generator)
