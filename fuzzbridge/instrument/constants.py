@@ -20,6 +20,7 @@ class Constants:
         self.values: set[Any] = set()
         self.tables: dict[int, object] = {}
         """By id."""
+        self._reduced: dict[int, tuple[int, Any]] = {}
         self._allowance = 0
 
     def gather(self, code: CodeType, namespace: dict[str, Any]) -> None:
@@ -35,6 +36,15 @@ class Constants:
                 if type(value) in (str, bytes):
                     self.tables[id(value)] = value
 
+    def plain(self, operand: Any) -> Any:
+        """A table is reduced once, and again only if its size changes."""
+        if (key := id(operand)) not in self.tables or type(operand) not in _TABLES:
+            return plain(operand)
+        size, reduced = self._reduced.get(key, (None, None))
+        if size != len(operand):
+            _, reduced = self._reduced[key] = len(operand), plain(operand)
+        return reduced
+
     def _take(self, value: Any, depth: int) -> None:
         kind = type(value)
         self._allowance -= 1
@@ -43,13 +53,15 @@ class Constants:
             self._on_constant(value)
         elif kind is type(len) and type(value.__self__) is re.Pattern:
             self._on_constant(value.__self__)
-        elif depth > 3 or self._allowance < 0 or id(value) in self.tables:
+        elif depth > 12 or self._allowance < 0 or id(value) in self.tables:
             pass
         elif issubclass(kind, EnumType):
             members = value._member_map_
             self._take([*members, *(member._value_ for member in members.values())], depth)
         elif issubclass(kind, _TABLES):
             self.tables[id(value)] = value
+            if depth and issubclass(kind, tuple):
+                self.values.add(plain(value))
             base: Any = next(base for base in _TABLES if issubclass(kind, base))
             members = list(islice(base.__iter__(value), _MOST_MEMBERS))
             if base is dict:
@@ -57,4 +69,5 @@ class Constants:
             for member in members:
                 self._take(member, depth + 1)
         elif (reduced := plain(value)) is not None:
+            self.values.add(reduced)
             self._take(reduced, depth + 1)

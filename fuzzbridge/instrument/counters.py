@@ -2,6 +2,7 @@
 
 import builtins
 import re
+from collections import deque
 
 from fuzzbridge.instrument.sites import HIT, HITS, NEXT
 
@@ -13,6 +14,8 @@ HIGHEST_MAXIMUM = 64
 _DULL_BYTES = 1 << 20
 _BUCKET_STARTS = (1, 2, 3, 4, 8, 16, 32, _HIGHEST_COUNT)
 BUCKETS = bytes((1 << sum(count >= start for start in _BUCKET_STARTS)) >> 1 for count in range(256))
+_REACHED = b"\0" + b"\1" * 255
+_RARE = 8
 _NONZERO = re.compile(rb"[^\0]")
 
 hits = bytearray(CAPACITY + _TRIPWIRES)
@@ -73,7 +76,10 @@ class Coverage:
     """What executions have shown so far. The counters are read as one long integer."""
 
     def __init__(self) -> None:
-        self._breadth = 0
+        self.rare: deque[int] = deque(maxlen=_RARE)
+        """The branches that were last to be found."""
+        self._rare_mask = 0
+        self._combinations: set[int] = set()
         self._maxima = bytearray()
         self._dull: set[bytes] = set()
         """Counts that were not new. Most executions repeat some, and a look-up is quicker."""
@@ -96,7 +102,7 @@ class Coverage:
             self._watched &= ~watched
         if (int.from_bytes(counts, "little") + self._headroom) & self._carries:
             return True
-        if len(counts) - counts.count(0) > self._breadth:
+        if self._rare_mask and self._combination(counts) not in self._combinations:
             return True
         if len(self._dull) * len(counts) > _DULL_BYTES or len(self._dull) > _DULL_BYTES // 100:
             self._dull.clear()
@@ -115,11 +121,20 @@ class Coverage:
         for at in news:
             count = counts[at] if counts[at] < HIGHEST_MAXIMUM else _HIGHEST_COUNT
             maxima[at] = max(maxima[at], count)
-        self._breadth = max(self._breadth, size - counts.count(0))
+        self._combinations.add(self._combination(counts))
         self._seen |= ranges
         self._once |= ranges
         self._refresh()
         return news
+
+    def note_rare(self, branch: int) -> None:
+        """From now on, a new combination of such branches is new too."""
+        self.rare.append(branch)
+        self._rare_mask = sum(1 << 8 * each for each in self.rare)
+        self._combinations.clear()
+
+    def _combination(self, counts: bytes) -> int:
+        return int.from_bytes(counts.translate(_REACHED), "little") & self._rare_mask
 
     def _refresh(self) -> None:
         size = len(self._maxima)

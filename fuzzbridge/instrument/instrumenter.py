@@ -36,7 +36,7 @@ _MOST_GENERATED = 64
 _PLUMBING = re.compile(
     r"asyncio\.(\w*events|runners|tasks|futures|coroutines)|concurrent\..*|logging|selectors|signal"
     r"|socket|threading|_?weakref(set)?|(_py_)?warnings|abc|typing|traceback|linecache|contextlib"
-    r"|re\._\w+"
+    r"|re(\._\w+)?"
 )
 _UNCOMPILABLE = (SyntaxError, ValueError, TypeError, RecursionError)
 

@@ -2,13 +2,14 @@
 
 import builtins
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
-from itertools import compress
-from operator import contains, eq
+from collections.abc import Iterator, Sequence
+from itertools import compress, repeat
+from operator import contains, eq, is_
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from fuzzbridge.instrument import matching
+from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.plain import SCALARS, fields_of, plain
 from fuzzbridge.instrument.sites import KIND_BITS, NOTE, POSITION_BITS, Test, test_of
 
@@ -16,7 +17,10 @@ _LONGEST_LOG, _KEPT = 512, 128
 _MOST_PER_SITE = 10
 _MOST_OBJECTS = 32
 _POSITIONS = (1 << POSITION_BITS) - 1
+_KINDS, _FIRST_OTHER, _MATCH = (1 << KIND_BITS) - 1, int(Test.TRUTH), int(Test.MATCH)
 _TESTS = list(Test)
+_SAFE = {*SCALARS, bool, type(None), type}
+"""Hashing these runs none of the user's code."""
 _NUMBERS = {int, float}
 _MAPPINGS = (dict, MappingProxyType)
 _SEQUENCES = (list, tuple, str, bytes)
@@ -76,31 +80,32 @@ class Operands(NamedTuple):
 class Trace:
     """What was noted since the last one. It holds the test's objects until `release`."""
 
-    def __init__(self, tables: Container[int] = ()) -> None:
-        """`tables` are the ids of the program's constant containers."""
+    def __init__(self, constants: Constants) -> None:
         self._noted: dict[int, list[Any]] = log.copy()
         self.size = sum(map(len, self._noted.values())) + _dropped[0]
         log.clear()
         _dropped[0] = 0
-        self._tables = tables
+        self._constants, self._tables = constants, constants.tables
         self._read: dict[int, Operands | None] = {}
-        self._reduced: dict[int, Any] = {}
         self.sites: list[int] = []
         """Those that compare."""
-        self._others: list[int] = []
-        for site in [n >> POSITION_BITS for n in self._noted if not n & _POSITIONS]:
-            kind = test_of(site)
-            if kind == Test.MATCH:
-                self._spell_out(site)
-            else:
-                (self.sites if kind < Test.TRUTH else self._others).append(site)
+        self._others: dict[int, list[tuple[int, list[Any]]]] = {}
+        for number, column in list(self._noted.items()):
+            if not number & _POSITIONS:
+                site = number >> POSITION_BITS
+                if (kind := site & _KINDS) >= _FIRST_OTHER:
+                    self._others.setdefault(kind, []).append((site, column))
+                elif kind == _MATCH:
+                    self._spell_out(site)
+                else:
+                    self.sites.append(site)
 
     def release(self) -> None:
-        self._noted, self._reduced = {}, {}
+        self._noted, self._others = {}, {}
 
-    def noted(self, test: Test) -> Iterator[tuple[int, list[Any]]]:
+    def noted(self, test: Test) -> Sequence[tuple[int, list[Any]]]:
         """The sites of one of the kinds that compare nothing, with their first operands."""
-        return ((s, self._column(s)) for s in self._others if test_of(s) == test)
+        return self._others.get(test, ())
 
     def calls(self) -> Iterator[tuple[Any, ...]]:
         """The last callees of each site, with their arguments."""
@@ -110,23 +115,27 @@ class Trace:
 
     def fingerprint(self, site: int) -> int | None:
         """Equal only if the operands are. None where that cannot be told quickly."""
-        both = (site, *self._column(site), *self._column(site, 1))
-        if SCALARS.issuperset(map(type, both)):
+        number = site << POSITION_BITS
+        lefts, rights = self._noted.get(number, []), self._noted.get(number + 1, [])
+        if _SAFE.issuperset(map(type, both := (site, *lefts, *rights))):
             return hash(both)
-        tables, parts = self._tables, [site]
-        for column in (self._column(site), self._column(site, 1)):
-            if SCALARS.issuperset(map(type, column)):
+        parts = [site]
+        for column in (lefts, rights):
+            if _SAFE.issuperset(map(type, column)):
                 parts += column
-            elif id(column[-1]) in tables:
-                parts += map(id, column)
-            else:
+            elif (key := id(column[-1])) not in self._tables:
                 return None
+            else:
+                parts += [key] if column[0] is column[-1] else map(id, column)
         return hash(tuple(parts))
 
     def operands(self, site: int) -> Operands | None:
         if site not in self._read:
             self._read[site] = self._pair_up(site)
         return self._read[site]
+
+    def hits(self) -> int:
+        return sum(len(each.hits) for each in map(self.operands, self.sites) if each)
 
     def comparisons(self) -> list[Comparison]:
         """A spread of each site's comparisons, with its last few."""
@@ -185,12 +194,13 @@ class Trace:
     def _plain(self, column: list[Any]) -> list[Any]:
         if SCALARS.issuperset(map(type, column)):
             return column
-        reduced = self._reduced
-        for operand in column:
-            if id(operand) not in reduced:
-                # The operand is kept, so that no other takes its id.
-                reduced[id(operand)] = plain(operand), operand
-        return [reduced[id(operand)][0] for operand in column]
+        first = column[0]
+        if all(map(is_, column, repeat(first))):
+            return [self._constants.plain(first)] * len(column)
+        ids = list(map(id, column))
+        distinct = dict(zip(ids, column, strict=True))
+        reduced = {key: self._constants.plain(each) for key, each in distinct.items()}
+        return list(map(reduced.__getitem__, ids))
 
     def _spell_out(self, site: int) -> None:
         steps: list[matching.Step] = []

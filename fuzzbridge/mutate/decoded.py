@@ -67,7 +67,8 @@ def _through(
         return None
     old, new, choices = as_text(decoding.raw), as_text(raws[0]), parent.choices.copy()
     others = [other for other in parent.decodings if other.raw != decoding.raw] if depth else []
-    is_direct = old or not others or context.random() < 0.5
+    is_held = any(old in as_text(choices[at]) for at in parent.texts)
+    is_direct = not others or (is_held if old else context.random() < 0.5)
     if is_direct and hints.replace_text(context, parent, choices, old, new):
         return choices
 

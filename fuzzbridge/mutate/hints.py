@@ -200,7 +200,7 @@ def replace_text(
             return True
     # Or a part of a leaf may be, as in a method's name that is made of a command.
     start = len(os.path.commonprefix([have, want]))  # noqa: RUF071
-    return bool(start) and replace_text(context, parent, choices, have[start:], want[start:])
+    return 0 < start < len(have) and replace_text(context, parent, choices, have[start:], want[start:])
 
 
 def _occurrence(context: MutationContext, text: str, needle: str) -> int:
@@ -262,11 +262,14 @@ def _resize(
         return False
     if size < len(cuts):
         del choices[cuts[size] : cuts[-1]]
-    elif context.random() < 0.5:
-        choices[cuts[-1] : cuts[-1]] = parent.elements(*cuts[-2:]) * (size + 1 - len(cuts))
-    else:
-        with suppress(OverflowError):
-            choices[cuts[-1] : cuts[-1]] = continuation(context, parent, cuts, size + 1 - len(cuts))
+        return True
+    count = size + 1 - len(cuts)
+    if context.random() < 0.4:
+        cuts = cuts[: 2 + int(context.random() * (len(cuts) - 1))]
+    added = parent.elements(*cuts[-2:]) * count
+    with suppress(OverflowError):
+        added = continuation(context, parent, cuts, count) if context.random() < 0.6 else added
+    choices[cuts[-1] : cuts[-1]] = added
     return True
 
 
@@ -284,7 +287,7 @@ def _shift(
     if have == want or (ordered and context.random() < 0.6):
         want = _neighbour(context, have, want)
     is_size = type(have) is type(want) is int and abs(want - have) < _LONGEST_GAP
-    if not parent.numbers or (is_size and context.random() < 0.2):
+    if not parent.numbers or (is_size and context.random() < (0.2 if have in choices else 0.5)):
         return is_size and _stretch(context, parent, choices, want - have)
     at, roll = context.pick(parent.numbers), context.random()
     number: Any = choices[at]

@@ -22,6 +22,7 @@ class Parent:
         "comparisons",
         "decodings",
         "domains",
+        "hits",
         "leaves",
         "numbers",
         "samples",
@@ -34,10 +35,13 @@ class Parent:
         record: Record,
         comparisons: Sequence[Comparison] = (),
         calls: Iterable[tuple[Any, ...]] = (),
+        hits: int = 0,
     ) -> None:
         self.choices = record.choices
         self.domains: list[Domain | None] = record.domains
         self.comparisons = comparisons
+        self.hits = hits
+        """How many of its comparisons were met."""
         self.decodings = decodings_of(calls)
         self.leaves: list[int] = []
         """Where a choice can change without changing the meaning of the next."""

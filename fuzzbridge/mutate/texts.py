@@ -1,14 +1,21 @@
 """Small changes to one string. Bytes are changed as Latin-1 text."""
 
 import re
+import unicodedata
 from collections.abc import Callable
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 
 from fuzzbridge.choices.domains import Alphabet, Integers
 from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.mutate.numbers import change_integer
 
 _TOKEN = re.compile("[0-9]+|[A-Za-z_]+")
+# Latin-1, the dotless i, the long s, Arabic digits, letter-like signs, ligatures, wide forms.
+_BLOCKS_OF_TWINS = (
+    *((0xA0, 0xE0), (0x130, 0x134), (0x17F, 0x180), (0x660, 0x66A)),
+    *((0x2126, 0x212C), (0xFB00, 0xFB07), (0xFF01, 0xFF5F)),
+)
 _NATURALS = Integers(0)
 
 Operator = Callable[[Generation, str, int, Alphabet | None], str]
@@ -84,6 +91,24 @@ def lengthen(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -
     return text[:start] + "".join(head) + piece + text[at:]
 
 
+def disguise(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
+    """Another character that means the same once its case or form is normalised."""
+    if alphabet is None or at == len(text):
+        return nudge(fresh, text, at, alphabet)
+    twin = fresh.pick((text[at].swapcase(), *_twins().get(text[at].lower(), ())))
+    return text[:at] + twin + text[at + 1 :]
+
+
+@cache
+def _twins() -> dict[str, list[str]]:
+    twins: dict[str, list[str]] = {}
+    for character in map(chr, chain(*(range(*block) for block in _BLOCKS_OF_TWINS))):
+        plain = unicodedata.normalize("NFKD", character).casefold()
+        first = str(unicodedata.digit(character, plain[0]))
+        twins.setdefault(first, []).append(character)
+    return twins
+
+
 def replace_token(fresh: Generation, text: str, at: int, alphabet: Alphabet | None) -> str:
     """Put in a whole word's or number's place another of the text's own, or a new one."""
     tokens = list(islice(_TOKEN.finditer(text, max(0, at - 100)), 32))
@@ -110,6 +135,7 @@ OPERATORS: tuple[Operator, ...] = (
     *[copy_range] * 2,
     *[nudge] * 2,
     *[replace_token] * 2,
+    disguise,
     truncate,
-    repeat_range,
+    *[repeat_range] * 2,
 )

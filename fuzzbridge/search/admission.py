@@ -34,7 +34,7 @@ class Admission:
         if has_woken or is_first or any(type(gain.feedback) is Branches for gain in gains):
             # New code may call code that is not yet instrumented, and that in turn more.
             runner.executor.notice_random()
-            is_traced = stored or any(gain.feedback.reads_trace for gain in gains)
+            is_traced = stored or any(gain.feedback.reads == "trace" for gain in gains)
             repeat = Trial(choices, traced=is_traced, recorded=True, discovers=True)
             while True:
                 again = yield repeat

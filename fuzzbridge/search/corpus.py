@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.counters import Coverage, reached
@@ -11,6 +11,7 @@ from fuzzbridge.instrument.operands import Trace
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.feedback import Feedback, Gain
+from fuzzbridge.search.feedbacks.branches import Branches
 from fuzzbridge.search.scheduler import CorpusEntry, Scheduler
 from fuzzbridge.search.trial import Execution, size_of
 
@@ -28,7 +29,10 @@ _SECONDS_PER_COUNT = 1e-7
 class Corpus:
     def __init__(self, feedbacks: Sequence[Feedback], context: MutationContext) -> None:
         self.feedbacks, self._context = feedbacks, context
-        self._counting = [feedback for feedback in feedbacks if not feedback.reads_trace]
+        self._reading = {
+            source: [feedback for feedback in feedbacks if feedback.reads == source]
+            for source in ("counts", "observed", "trace")
+        }
         self.scheduler = Scheduler(context.random)
         self.coverage, self.rejected_coverage = Coverage(), Coverage()
         self.newest: list[Choice] | None = None
@@ -48,15 +52,21 @@ class Corpus:
     def gains(self, execution: Execution) -> list[Gain]:
         """Each execution can be asked about once, since its counts and operands are then known."""
         coverage = self.coverage if execution.outcome is None else self.rejected_coverage
-        is_new = coverage.is_new(execution.counts)
-        execution.counters = coverage.absorb(execution.counts) if is_new else ()
+        execution.rare = self.coverage.rare
+        gains: list[Gain] = []
+        feedbacks = self._reading["observed"] if execution.observed else []
+        if coverage.is_new(execution.counts):
+            execution.counters = coverage.absorb(execution.counts)
+            feedbacks = self._reading["counts"] + feedbacks
         if (trace := execution.trace) is not None:
             execution.operands = list(filter(None, map(trace.operands, self._changed(trace))))
-        feedbacks = self._counting if trace is None else self.feedbacks
-        return [gain for feedback in feedbacks for gain in feedback.gains(execution)]
+            feedbacks = feedbacks + self._reading["trace"]
+        for feedback in feedbacks:
+            gains += feedback.gains(execution)
+        return gains
 
     def shown_by(self, execution: Execution, gains: Sequence[Gain]) -> list[Gain]:
-        execution.focus({gain.feature[0] for gain in gains})
+        execution.focus({gain.feature[0] for gain in gains}).rare = self.coverage.rare
         scores = {each: dict(each.scores(execution)) for each in {gain.feedback for gain in gains}}
         return [g for g in gains if scores[g.feedback].get(g.feature, g.score - 1e9) >= g.score]
 
@@ -64,7 +74,7 @@ class Corpus:
         """What only one of two runs shows comes from a cache, a clock or chance."""
         for feedback, feature, score in flukes:
             feedback.award(feature, score, None)
-            if feedback.reads_trace:
+            if feedback.reads == "trace":
                 self._flukes[feature[0]] += 1
                 if self._flukes[feature[0]] >= _MOST_FLUKES:
                     self._unstable.add(feature[0])
@@ -74,7 +84,9 @@ class Corpus:
         self.measure(entry, execution)
         worths = [feedback.award(feature, score, entry) for feedback, feature, score in gains]
         execution.worth = max(worths, default=0.0)
-        if not any(gain.feedback.worth == 1 for gain in gains):
+        if branches := [gain.feature[0] for gain in gains if type(gain.feedback) is Branches]:
+            self.coverage.note_rare(cast(int, branches[-1]))
+        else:
             # A long input shows many things by its length alone.
             execution.worth *= min(1, 2 * self.scheduler.usual_cost / entry.cost)
         self.enter(entry, execution.worth)

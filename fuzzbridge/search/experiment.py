@@ -31,7 +31,8 @@ def solve(
     knobs = knobs_of(context, parent)
     context.fresh.generator.shuffle(knobs)
     experiment = _Experiment(context, parent.choices, comparison)
-    with suppress(OverflowError, ValueError):
+    # An operand may overflow a float, or turn into one.
+    with suppress(OverflowError, ValueError, TypeError):
         yield from experiment.solve(knobs)
     return experiment.solution()
 

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.search.scheduler import CorpusEntry
@@ -36,7 +36,7 @@ class Feedback:
     """Of one new feature, where a new branch is 1."""
     share: ClassVar[float]
     """Of the parents, so that a feedback with many features does not crowd out the others."""
-    reads_trace: ClassVar[bool] = False
+    reads: ClassVar[Literal["counts", "observed", "trace"]]
     marks: ClassVar[bool] = False
     """Whether its features count towards how rare an entry is."""
     is_lasting: ClassVar[bool] = False
@@ -60,11 +60,13 @@ class Feedback:
         scores = self.scores(execution.focus(feature[:1]))
         return max((score for each, score in scores if each == feature), default=-math.inf)
 
-    def gains(self, execution: Execution) -> Iterator[Gain]:
+    def gains(self, execution: Execution) -> list[Gain]:
+        gains, best_of = [], self.best.get
         for feature, score in self.scores(execution):
-            best = self.best.get(feature)
+            best = best_of(feature)
             if score > best.score if best else self._counts[feature[0]] < self.most:
-                yield Gain(self, feature, score)
+                gains.append(Gain(self, feature, score))
+        return gains
 
     def award(self, feature: Feature, score: float, entry: CorpusEntry | None) -> float:
         """Returns what the gain is worth."""

@@ -12,6 +12,8 @@ from fuzzbridge.search.feedbacks.outcomes import Outcomes
 from fuzzbridge.search.feedbacks.tables import Entries
 
 _MOST_REMEMBERED = 50_000
+_ORDERED = 0.4
+"""Chance meets an inequality more often than anything else."""
 
 
 class Goals:
@@ -41,8 +43,8 @@ class Goals:
         constants, tries, random = self._constants, self._tries, self._context.random
         for comparison in comparisons:
             site, _, left, right, _, _ = comparison
-            word = right if type(right) in (str, bytes) and right in constants else None
-            word = left if word is None and type(left) is str and left in constants else word
+            word = right if _is_word(right) and right in constants else None
+            word = left if word is None and _is_word(left) and left in constants else word
             by_goal.setdefault(
                 (site, word) if word and comparison.test != Test.IN else site, []
             ).append(comparison)
@@ -54,7 +56,8 @@ class Goals:
             for goal, each in goals
         ]
         weights = [
-            urgency * (1 if _mark(each[-1]) in self._tried else 2) + eagerness
+            urgency * (1 if _mark(each[-1]) in self._tried else 2)
+            + eagerness * (_ORDERED if Test.EQUAL < each[-1].test < Test.IN else 1)
             for urgency, (_, each) in zip(urgencies, goals, strict=True)
         ]
         if len(self._tried) > _MOST_REMEMBERED:
@@ -87,6 +90,10 @@ class Goals:
         (self._spent_tables.discard if unused else self._spent_tables.add)(site)
         is_narrowed = unused and self._context.random() < 0.7
         return comparison._replace(right=unused) if is_narrowed else comparison
+
+
+def _is_word(operand: Any) -> bool:
+    return type(operand) in (str, bytes) or (type(operand) is tuple and len(operand) < 8)
 
 
 def _mark(comparison: Comparison) -> int:

@@ -14,13 +14,14 @@ from fuzzbridge.search.feedback import Gain
 from fuzzbridge.search.scheduler import CorpusEntry
 from fuzzbridge.search.trial import Execution, Trial, Trials, size_of
 
+WORTH = 0.12
 TRIMS = 3
 """Misses in a row."""
 _MOST_TRIMS = 24
 
 
 def prepare(corpus: Corpus, context: MutationContext, entry: CorpusEntry) -> Trials:
-    if entry.record is not None and entry.features and TRIMS:
+    if entry.record is not None and entry.features and entry.worth >= WORTH:
         record, entry.record = entry.record, None
         yield from _trim(corpus, context, entry, record)
     execution = yield Trial(entry.choices, traced=True, recorded=True)
@@ -35,7 +36,7 @@ def parent_from(execution: Execution) -> Parent | None:
         return None
     if (trace := execution.trace) is None:
         return Parent(execution.record)
-    return Parent(execution.record, trace.comparisons(), trace.calls())
+    return Parent(execution.record, trace.comparisons(), trace.calls(), trace.hits())
 
 
 def _trim(corpus: Corpus, context: MutationContext, entry: CorpusEntry, record: Record) -> Trials:
@@ -45,7 +46,7 @@ def _trim(corpus: Corpus, context: MutationContext, entry: CorpusEntry, record: 
 
     def holds(choices: list[Choice]) -> Generator[Trial, Execution, bool]:
         nonlocal record
-        execution = yield Trial(choices, traced=feedback.reads_trace, recorded=True)
+        execution = yield Trial(choices, traced=feedback.reads == "trace", recorded=True)
         if execution.record is None or not execution.passed:
             return False
         is_smaller = size_of(execution.record.choices) < size_of(record.choices)

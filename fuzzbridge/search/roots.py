@@ -14,7 +14,7 @@ Pair: TypeAlias = tuple[Any, Any]
 Tries: TypeAlias = Generator[Any, Pair | None, None]
 
 _SECANTS = 6
-_HALVINGS = 70
+_HALVINGS = 48
 _SCANNED = 100
 
 
@@ -41,6 +41,7 @@ def tries(known: dict[Any, Pair], low: Any, high: Any, generator: Random) -> Tri
 
 def _line(a: Point, b: Point, low: Any, high: Any) -> Generator[Any, Pair | None, bool]:
     """Secants, then halving. Says whether the gap is so steady that no other method will do."""
+    first = abs(a.gap)
     for _ in range(_SECANTS):
         if (a.gap < 0) != (b.gap < 0):
             break
@@ -55,7 +56,7 @@ def _line(a: Point, b: Point, low: Any, high: Any) -> Generator[Any, Pair | None
         middle = (a.x + b.x) / 2 if type(a.x) is float else (a.x + b.x) // 2
         x = middle if turn % 2 or (x := _secant(a, b)) in (a.x, b.x) else x
         if x in (a.x, b.x):
-            return turn > 8
+            return bool(8 * abs(a.gap - b.gap) < first)
         if (pair := (yield x)) is None:
             return False
         point = Point(x, pair[0] - pair[1])

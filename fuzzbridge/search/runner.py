@@ -103,7 +103,7 @@ class Runner:
             progress.rejected += 1
         if trial.traced:
             execution.size = size_of(trial.choices)
-            execution.trace = self._trace = Trace(self.instrumenter.constants.tables)
+            execution.trace = self._trace = Trace(self.instrumenter.constants)
         if self._observed is not None:
             execution.observed = self._observed
         return execution

@@ -9,7 +9,8 @@ from fuzzbridge.search.trial import Trial, Trials
 
 _LEAST, _MOST = 0.4, 4.0
 _SHORTEST_MEMORY = 0.02
-_FRUIT, _LEAST_PATIENCE, _TIRED = 0.25, 0.02, 0.3
+_FRUIT, _PATIENCE, _TIRED = 0.4, 0.005, 0.15
+AWAITED = 2
 _IDLE_SECONDS = 0.001
 
 
@@ -21,7 +22,7 @@ class Account:
     seconds: float = 0.0
     worth: float = 0.0
     fruitless: float = 0.0
-    """Its seconds since any stage found something of worth."""
+    """Its seconds since it found something of worth."""
     turn: Trials | None = None
     waiting: Trial | None = None
     """The next trial of a turn that was interrupted."""
@@ -31,7 +32,7 @@ class Shares:
     def __init__(self, stages: Sequence[Stage]) -> None:
         total = sum(stage.share for stage in stages)
         self.accounts = [Account(stage, stage.delay / total) for stage in stages]
-        self._seconds, self._patience = 0.0, _LEAST_PATIENCE
+        self._seconds = 0.0
 
     def next(self) -> Account:
         return min(self.accounts, key=lambda account: account.due)
@@ -48,13 +49,11 @@ class Shares:
         # Half a branch on both sides keeps a lucky turn, or a long calm, from deciding much.
         expected = all_worth * account.seconds / all_seconds
         merit = min(max((account.worth + 0.5) / (expected + 0.5), _LEAST), _MOST)
-        account.fruitless += seconds
-        if worth >= _FRUIT:
-            self._patience = _LEAST_PATIENCE + self._seconds / 20
-            for each in self.accounts:
-                each.fruitless = 0.0
-        if account.stage.tires:
-            merit *= max(_TIRED, 1 / (1 + account.fruitless / self._patience))
+        account.fruitless = (account.fruitless + seconds) * max(0, 1 - worth / _FRUIT)
+        if account.stage.is_awaited():
+            merit *= AWAITED
+        elif account.stage.tires:
+            merit *= max(_TIRED, 1 / (1 + account.fruitless / _PATIENCE))
         if account.stage.is_over:
             self.accounts.remove(account)
         account.due += max(seconds, _IDLE_SECONDS * is_idle, 1e-6) / (account.stage.share * merit)

@@ -38,6 +38,10 @@ class Stage:
         """One turn: a few dozen trials, or none if it has nothing to work on."""
         raise NotImplementedError
 
+    def is_awaited(self) -> bool:
+        """Whether an entry of worth has yet to be visited."""
+        return self.tires and bool(self._unvisited) and -self._unvisited[0][0] >= 0.375
+
     def seconds(self) -> float:
         return self.spent + self.runner.spent - self.resumed
 

@@ -34,6 +34,7 @@ class Execution:
     """The test's `event()`s and `target()` scores."""
     counters: Sequence[int] = ()
     """Those that feedbacks should look at, as with `operands`: what is known is left out."""
+    rare: Sequence[int] = ()
     operands: Sequence[Operands] = ()
     worth: float = 0.0
     """Of what it was first to show."""

@@ -24,7 +24,7 @@ FEEDBACKS: list[type[Feedback]] = [
     outcomes.Outcomes,
     nearness.Nearness,
     conjunctions.Conjunctions,
-    conjunctions.Breadth,
+    conjunctions.Combinations,
     tables.Entries,
     tables.Sequences,
     state.State,

@@ -5,7 +5,7 @@ from fuzzbridge.search.trial import Execution
 
 
 class Branches(Feedback):
-    worth, share, is_lasting = 1.0, 1.0, True
+    reads, worth, share, is_lasting = "counts", 1.0, 1.0, True
 
     def scores(self, execution: Execution) -> Scores:
         return [((counter,), 0) for counter in execution.counters]

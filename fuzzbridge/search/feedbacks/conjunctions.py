@@ -1,7 +1,8 @@
 """Conditions that hold together, though no branch says so."""
 
-from collections import Counter
 from collections.abc import Iterable
+from itertools import repeat
+from operator import is_
 
 from fuzzbridge.instrument.sites import Test, function_of
 from fuzzbridge.search.feedback import Feature, Feedback, Scores
@@ -9,23 +10,27 @@ from fuzzbridge.search.trial import Execution
 
 
 class Conjunctions(Feedback):
-    worth, share, reads_trace = 0.6, 0.7, True
+    reads, worth, share = "trace", 0.6, 0.7
 
     def scores(self, execution: Execution) -> Scores:
-        together: Counter[Feature] = Counter()
+        together: dict[Feature, int] = {}
         for site, results in execution.trace.noted(Test.TRUTH) if execution.trace else ():
-            if set(map(type, results)) == {bool}:
-                together.update(("together", function_of(site), truth) for truth in set(results))
+            for truth in (True, False):
+                if any(map(is_, results, repeat(truth))):
+                    feature = "together", function_of(site), truth
+                    together[feature] = together.get(feature, 0) + 1
         return [(feature, count) for feature, count in together.items() if count > 1]
 
     def slopes(self) -> Iterable[Feature]:
         return self.best
 
 
-class Breadth(Feedback):
-    """The most branches in one execution: rare things that had happened only apart."""
+class Combinations(Feedback):
+    """Rare branches in one execution, where they had been taken only apart."""
 
-    worth, share = 0.6, 0.5
+    reads, worth, share, most = "counts", 0.4, 0.7, 24
 
     def scores(self, execution: Execution) -> Scores:
-        return [(("breadth",), len(execution.counts) - execution.counts.count(0))]
+        counts = execution.counts
+        taken = [branch for branch in execution.rare if branch < len(counts) and counts[branch]]
+        return [(((taken[-1],), *taken), 0)] if len(taken) > 1 else ()

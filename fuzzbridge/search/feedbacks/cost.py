@@ -10,7 +10,7 @@ _LONGEST = 256
 
 
 class Cost(Feedback):
-    worth, share, reads_trace = 0.3, 0.3, True
+    reads, worth, share = "trace", 0.3, 0.3
 
     def scores(self, execution: Execution) -> Scores:
         size = max(execution.size, 4)

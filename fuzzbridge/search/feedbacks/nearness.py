@@ -19,7 +19,7 @@ _MOST_PARTS = 64
 class Nearness(Feedback):
     """An equal pair is the best, and stays the place from which to reach the far side."""
 
-    worth, share, reads_trace = 0.3, 0.7, True
+    reads, worth, share = "trace", 0.3, 0.7
 
     def scores(self, execution: Execution) -> Scores:
         for site, test, lefts, rights, _, are_numbers, _, hits in execution.operands:

@@ -7,7 +7,7 @@ from fuzzbridge.search.trial import Execution
 
 
 class Events(Feedback):
-    worth, share, is_lasting, most = 0.8, 1.0, True, 1024
+    reads, worth, share, is_lasting, most = "observed", 0.8, 1.0, True, 1024
 
     def scores(self, execution: Execution) -> Scores:
         events = execution.observed[0] if execution.observed else {}
@@ -15,7 +15,7 @@ class Events(Feedback):
 
 
 class Targets(Feedback):
-    worth, share, most = 0.8, 2.0, 1024
+    reads, worth, share, most = "observed", 0.8, 2.0, 1024
 
     def scores(self, execution: Execution) -> Scores:
         scores = execution.observed[1] if execution.observed else {}

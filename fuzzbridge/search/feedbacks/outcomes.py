@@ -11,7 +11,7 @@ HIT, BELOW, ABOVE = "hit", "below", "above"
 
 class Outcomes(Feedback):
     worth, share, most = 0.6, 0.7, 8
-    reads_trace = marks = True
+    reads, marks = "trace", True
 
     def scores(self, execution: Execution) -> Scores:
         for site, test, lefts, rights, _, are_numbers, _, hits in execution.operands:

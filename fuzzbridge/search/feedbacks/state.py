@@ -11,33 +11,44 @@ from fuzzbridge.search.trial import Execution
 
 _FEWEST_CALLS = 3
 _MOST_FIELDS = 16
-_SMALL = 32
+_SMALL = 16
 _SIZED = (list, dict, set, tuple, bytearray)
 
 
 class State(Feedback):
-    worth, share, reads_trace, most = 0.4, 0.5, True, 400
+    reads, worth, share, most = "trace", 0.4, 0.5, 400
 
     @cached_property
     def _data_fields(self) -> set[tuple[int, str]]:
-        """Those that have held a large number. They would make every state a new one."""
+        """Those with large numbers or the input's text, which would make every state a new one."""
         return set()
 
     def scores(self, execution: Execution) -> Scores:
         for site, receivers in execution.trace.noted(Test.RECEIVER) if execution.trace else ():
             if len(receivers) >= _FEWEST_CALLS and receivers[-1] is receivers[-_FEWEST_CALLS]:
                 fields = list(fields_of(receivers[-1]).items())[:_MOST_FIELDS]
-                yield (site, *(self._phase((site, name), value) for name, value in fields)), 0
+                yield (
+                    (
+                        site,
+                        *(
+                            self._phase((site, name), value, len(receivers))
+                            for name, value in fields
+                        ),
+                    ),
+                    0,
+                )
 
-    def _phase(self, field: tuple[int, str], value: object) -> Hashable:
+    def _phase(self, field: tuple[int, str], value: object, calls: int) -> Hashable:
         if type(value) is int:
-            if abs(value) > _SMALL:
+            if abs(value) > max(_SMALL, calls):
                 self._data_fields.add(field)
-            return value > 0 if field in self._data_fields else value
+            return value > 0 if field in self._data_fields else min(value, _SMALL)
         if type(value) in _SIZED:
             return min(len(value), 4)  # type: ignore[arg-type]
         if type(value) is str:
-            return value in self.constants.values and value
+            if value not in self.constants.values:
+                self._data_fields.add(field)
+            return field not in self._data_fields and value
         if issubclass(type(value), Enum):
             return vars(value)["_name_"]  # type: ignore[no-any-return]
         return value if type(value) is bool else value is None

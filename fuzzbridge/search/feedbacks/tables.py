@@ -8,10 +8,13 @@ from fuzzbridge.instrument.sites import Test
 from fuzzbridge.search.feedback import Feedback, Scores
 from fuzzbridge.search.trial import Execution
 
+_COUNTS = frozenset(range(-1, 10))
+"""Loops come upon these by themselves."""
+
 
 class Entries(Feedback):
     worth, share, most = 0.6, 0.7, 128
-    reads_trace = marks = True
+    reads, marks = "trace", True
 
     def scores(self, execution: Execution) -> Scores:
         return [
@@ -20,11 +23,11 @@ class Entries(Feedback):
 
     def used(self, execution: Execution) -> Iterator[tuple[int, Sequence[Any]]]:
         constants = self.constants.values
-        for site, test, lefts, _, _, are_numbers, is_table, hits in execution.operands:
+        for site, test, lefts, _, _, _, is_table, hits in execution.operands:
             if is_table:
                 yield site, hits if test is Test.IN else lefts
-            elif hits and not are_numbers:
-                yield site, [hit for hit in hits if hit in constants and type(hit) is not int]
+            elif hits:
+                yield site, [hit for hit in hits if hit in constants and hit not in _COUNTS]
 
 
 class Sequences(Entries):

@@ -6,7 +6,7 @@ from fuzzbridge.search.trial import Execution
 
 
 class Validity(Feedback):
-    worth, share = 0.5, 1.0
+    reads, worth, share = "counts", 0.5, 1.0
     _has_seen_rejection = False
 
     def scores(self, execution: Execution) -> Scores:

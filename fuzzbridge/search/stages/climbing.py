@@ -53,7 +53,7 @@ class Climbing(Stage):
                 and hints.follow(context, base, choices, context.pick(base.comparisons))
             ):
                 choices = mutate(context, base)
-            execution = yield Trial(choices, traced=feedback.reads_trace)
+            execution = yield Trial(choices, traced=feedback.reads == "trace")
             if not execution.passed or (score := feedback.score(execution, feature)) < climb.score:
                 continue
             growth = size_of(choices) - size_of(base.choices)

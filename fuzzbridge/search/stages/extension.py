@@ -3,62 +3,53 @@
 from fuzzbridge.bridge.executor import Invent
 from fuzzbridge.choices.domains import as_text
 from fuzzbridge.mutate import structure
+from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.search.preparation import parent_from
-from fuzzbridge.search.stages.comparisons import Comparisons
+from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials
 
 _STEP = 16
-_LOOKS_AHEAD = 2
 
 
-class Extension(Comparisons):
-    share = 1.5
+class Extension(Stage):
+    share = 1.0
 
     def trials(self) -> Trials:
-        if (parent := (yield from self.next_parent())) is None:
+        if (parent := (yield from self.next_parent())) is None or not parent.collections:
             return
         tried = []
-        for turn in range(self.afford(20) if parent.collections else _LOOKS_AHEAD):
-            if (trial := self._longer(parent)) is None or trial.choices in tried:
-                continue
-            tried += [trial.choices] * (trial.invent is None)
-            trial.recorded = turn < _LOOKS_AHEAD
-            execution = yield trial
-            if trial.recorded and (longer := parent_from(execution)):
-                # The comparisons that the step led to say what it should have been.
-                known = {each[:3] + each[5:] for each in parent.comparisons}
-                new = [each for each in longer.comparisons if each[:3] + each[5:] not in known]
-                yield from self.follow(longer, self.afford(8), new)
+        for _ in range(self.afford(24)):
+            if (trial := longer(self.context, parent)) and trial.choices not in tried:
+                tried += [trial.choices] * (trial.invent is None)
+                yield trial
 
-    def _longer(self, parent: Parent) -> Trial | None:
-        context, choices = self.context, parent.choices
-        span = structure.collection_of(context, parent, grows=1, holds=0)
-        if span is None or (series := span.series) is None:
-            if not parent.texts:
-                return None
-            at = context.pick(parent.texts)
-            text = as_text(choices[at]) + context.fresh.character(None) * context.pick(
-                (1, 1, 4, 16)
-            )
-            return Trial([*choices[:at], text, *choices[at + 1 :]], traced=True)
-        end, roll = span.cuts[-1], context.random()
-        donor = context.pick(context.donors)
-        cuts = context.pick(donor.by_label[span.label]).cuts if span.label in donor.by_label else []
-        if roll < 0.25 and len(span.cuts) > 1:
-            # What led here may lead further.
-            added = parent.elements(context.pick(span.cuts[:-1]), end)
-        elif series.element is not None:
-            invent = structure.inventor_for(context, parent)
-            added = [series.marker, *(context.generate(series.element, invent) or ())]
-        elif roll < 0.5 and len(cuts) > 1:
-            at = int(context.random() * (len(cuts) - 1))
-            added = donor.elements(cuts[at], cuts[at + 1])
-        else:
-            # A machine's steps can only be drawn as it runs.
-            invent = context.fresh.inventor(_STEP)
-            return Trial([*choices[:end], series.marker], traced=True, invent=_one_step(invent))
-        return Trial([*choices[:end], *added, *choices[end:]], traced=True)
+
+def longer(context: MutationContext, parent: Parent) -> Trial | None:
+    choices = parent.choices
+    span = structure.collection_of(context, parent, grows=1, holds=0)
+    if span is None or (series := span.series) is None:
+        if not parent.texts:
+            return None
+        at = context.pick(parent.texts)
+        text = as_text(choices[at]) + context.fresh.character(None) * context.pick((1, 1, 4, 16))
+        return Trial([*choices[:at], text, *choices[at + 1 :]], traced=True)
+    end, roll = span.cuts[-1], context.random()
+    donor = context.pick(context.donors)
+    cuts = context.pick(donor.by_label[span.label]).cuts if span.label in donor.by_label else []
+    if roll < 0.25 and len(span.cuts) > 1:
+        # What led here may lead further.
+        added = parent.elements(context.pick(span.cuts[:-1]), end)
+    elif series.element is not None:
+        invent = structure.inventor_for(context, parent)
+        added = [series.marker, *(context.generate(series.element, invent) or ())]
+    elif roll < 0.5 and len(cuts) > 1:
+        at = int(context.random() * (len(cuts) - 1))
+        added = donor.elements(cuts[at], cuts[at + 1])
+    else:
+        # A machine's steps can only be drawn as it runs.
+        invent = context.fresh.inventor(_STEP)
+        return Trial([*choices[:end], series.marker], traced=True, invent=_one_step(invent))
+    return Trial([*choices[:end], *added, *choices[end:]], traced=True)
 
 
 def _one_step(invent: Invent) -> Invent:

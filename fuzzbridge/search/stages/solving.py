@@ -7,7 +7,7 @@ from fuzzbridge.search.trial import Trials
 
 
 class Solving(Comparisons):
-    share, delay = 1.5, 0.005
+    share, delay = 1.0, 0.005
 
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None:

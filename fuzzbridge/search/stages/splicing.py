@@ -10,7 +10,7 @@ _MOST_READINGS = 256
 
 
 class Splicing(Stage):
-    share, delay, tires = 0.7, 0.01, False
+    share, delay, tires = 1.5, 0.01, False
 
     @cached_property
     def _readings(self) -> list[Reading]:

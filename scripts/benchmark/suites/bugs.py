@@ -9,7 +9,7 @@ from environment import CASES, ROOT
 from markdown import goals, mean_ratio, number, section, table
 from scoring import FLOOR, Outcome, Trials
 
-GROUPS = ("planted", "real", "fresh", "hard", "real_hard")
+GROUPS = ("planted", "real", "fresh", "hard", "real_hard", "unseen", "real_unseen")
 
 # For each group: the cases that may go unfound, and the gain over the best peer.
 _GOALS = {"planted": (0, 30), "real": (1, 3)}

@@ -1,0 +1,65 @@
+"""Meets one comparison after another, each in the input that met the last.
+
+The steps of a keyword, a protocol or a long condition often show nothing new until the end.
+"""
+
+from collections.abc import Generator, Sequence
+
+from fuzzbridge.instrument.operands import Comparison
+from fuzzbridge.instrument.sites import Test
+from fuzzbridge.mutate import hints
+from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.search.experiment import solve
+from fuzzbridge.search.preparation import parent_from
+from fuzzbridge.search.stages.comparisons import Comparisons
+from fuzzbridge.search.stages.extension import longer
+from fuzzbridge.search.trial import Execution, Trial, Trials
+
+_STEPS = 24
+_TRIES = 6
+_MOST_STALLS = 3
+_SOLVING = 0.25
+
+
+class Pursuit(Comparisons):
+    share = 1.5
+
+    def trials(self) -> Trials:
+        if (parent := (yield from self.next_parent())) is None or not parent.comparisons:
+            return
+        frontier: Sequence[Comparison] = parent.comparisons
+        stalls, standing = 0, parent
+        for _ in range(self.afford(_STEPS)):
+            if further := (yield from self._advance(parent, frontier)):
+                stalls, standing = 0, further
+            elif (stalls := stalls + 1) > _MOST_STALLS:
+                return
+            elif trial := longer(self.context, standing):
+                # The comparisons that a further step leads to say what it should have been.
+                trial.recorded = True
+                further = parent_from((yield trial))
+                standing = further if further and further.hits > standing.hits else standing
+            if further:
+                known = {(each.site, each.turn, each.left) for each in parent.comparisons}
+                frontier = [c for c in further.comparisons if (c.site, c.turn, c.left) not in known]
+                parent = further
+            if not (further and frontier):
+                frontier = parent.comparisons
+
+    def _advance(
+        self, parent: Parent, frontier: Sequence[Comparison]
+    ) -> Generator[Trial, Execution, Parent | None]:
+        context = self.context
+        misses = [each for each in frontier if each.left != each.right]
+        for comparison, _ in self.goals.choose(misses, _TRIES, eagerness=0.3, tries_per_goal=6):
+            choices = parent.choices.copy()
+            is_numeric = comparison.test <= Test.GREATER and type(comparison.left) in (int, float)
+            if is_numeric and comparison.left not in choices and context.random() < _SOLVING:
+                if not (choices := (yield from solve(context, parent, comparison)) or []):
+                    continue
+            elif not hints.follow(context, parent, choices, comparison):
+                continue
+            execution = yield Trial(choices, traced=True, recorded=True)
+            if execution.trace and execution.trace.hits() > parent.hits:
+                return parent_from(execution)
+        return None
