@@ -94,7 +94,7 @@ calls = []
 @given(st.integers())
 def test_flaky(n):
     calls.append(n)
-    assert len(calls) not in (100, 400, 900)
+    assert len(calls) != 100
 
 @given(st.none() | st.integers() | st.text(), st.lists(st.integers() | st.floats() | st.text()))
 def test_one_cause(other, items):
@@ -267,7 +267,7 @@ def test_one_failing_worker_of_two_fails_the_run(project):
 
 @pytest.mark.parametrize(
     "module, broken",
-    [("search.fuzzer", "Fuzzer.step"), ("bridge.watch", "Draw")],
+    [("search.fuzzer", "Fuzzer.tell"), ("bridge.watch", "Draw")],
 )
 def test_a_fault_of_our_own_exits_3_and_is_no_finding(project, module, broken):
     # An attribute that is missing makes fuzzbridge's own code raise.

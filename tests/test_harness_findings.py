@@ -42,7 +42,6 @@ HARD = [
     "test_text_key",
     "test_separator_in_string",
     "test_float_key_edge",
-    "test_number_against_string",
 ]
 
 

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from fuzzbridge.instrument import counters, operands, sites
 from fuzzbridge.instrument import templates as templates_module
+from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.templates import compile_variants, link, load_templates, prepare_cache
 
 seeded = settings(derandomize=True, database=None, max_examples=150, deadline=None)
@@ -43,6 +44,10 @@ def variants_of(source, package=None):
     return modules
 
 
+def comparisons():
+    return operands.Trace(Constants(lambda _: None)).comparisons()
+
+
 def outcome(function, *arguments):
     operands.log.clear()
     try:
@@ -63,7 +68,7 @@ def every_syntax(request):
 def test_every_form_of_syntax_keeps_its_results_order_messages_and_positions(every_syntax, n, text):
     plain, counting, tracing = (module.exercise(n, text) for module in every_syntax)
     assert plain == counting == tracing
-    assert operands.take_comparisons()
+    assert comparisons()
 
 
 @pytest.mark.parametrize(
@@ -97,6 +102,7 @@ def counts_of(function, *arguments):
     "body",
     [
         "if n: pass",
+        "return (lambda: n and 5)()",
         "return n and 5",
         "return 1 if n else 2",
         "return 0 < n < 5",
@@ -142,7 +148,7 @@ def test_operands_are_paired_for_each_kind_of_site():
     """
     operands.log.clear()
     variants_of(textwrap.dedent(source))[2].f("ab", {"j": 0})
-    assert {(c.test.name, *c[2:]) for c in operands.take_comparisons()} == {
+    assert {(c.test.name, *c[2:5]) for c in comparisons()} == {
         ("EQUAL", "ab", "a", 0),
         ("LESS", 1, 2, 0),
         ("LESS", 2, 9, 0),
@@ -165,3 +171,42 @@ def test_the_cache_follows_edits_and_survives_damage(tmp_path, monkeypatch):
         [entry] = tmp_path.iterdir()
         if damaged:
             entry.write_bytes(entry.read_bytes()[:40])
+
+
+@pytest.mark.parametrize(
+    ("expression", "seen"),
+    [
+        ("Point(1, 2) < Point(1, 5)", ("LESS", (1, 2), (1, 5))),
+        ("datetime.timedelta(3) >= datetime.timedelta(0, 9)", ("GREATER", (3, 0, 0), (0, 9, 0))),
+        ("Colour(1) is Colour.BLUE", ("EQUAL", "RED", "BLUE")),
+        ("hmac.compare_digest(b'a', b'bc')", ("EQUAL", b"a", b"bc")),
+        ("[5, 7].index(7)", ("IN", 7, (5, 7))),
+        ("bisect.bisect([10, 20], 15)", ("IN", 15, (10, 20))),
+        ("hasattr(Colour.RED.value, 'rea' + str())", None),
+        ("1 / len('abc')", ("LESS", 3, 0)),
+        ("1 if len('abc') & 6 else 0", ("LESS", 2, 0)),
+        ("(lambda x: x == 4)(3)", ("EQUAL", 3, 4)),
+    ],
+)
+def test_comparisons_of_records_and_those_made_in_c_yield_operands(expression, seen):
+    source = f"""
+        import bisect, dataclasses, datetime, enum, hmac
+        Point = dataclasses.make_dataclass("Point", "xy", order=True, slots=True)
+        Colour = enum.Enum("Colour", "RED BLUE")
+        def f(): return {expression}
+    """
+    function = variants_of(textwrap.dedent(source))[2].f
+    operands.log.clear()
+    function()
+    [(test, left, right)] = [(c.test.name, c.left, c.right) for c in comparisons()]
+    assert (test, left, right) == seen if seen else (left == "rea" and "real" in right)
+
+
+def test_a_long_loop_keeps_its_first_and_last_operands_and_its_cost():
+    function = variants_of("def f():\n    for n in range(100_000): n == -1")[2].f
+    operands.log.clear()
+    function()
+    assert sum(map(len, operands.log.values())) < 2000
+    trace = operands.Trace(Constants(lambda _: None))
+    assert {0, 99_999} <= {each.left for each in trace.comparisons()}
+    assert trace.size == pytest.approx(300_000, rel=0.01)

@@ -13,13 +13,13 @@ from test_decoder import composed
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.choices import tape
 from fuzzbridge.instrument import operands, sites
+from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.mutate import hints, patterns
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.dictionary import Dictionary
 from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.search.comparison_feedback import ComparisonFeedback
 
 SCALARS = [0, 1, -1, 3, 300, 10**400, -(2**70), 0.0, 1.0, 2.5, 1e308, math.inf, math.nan]
 SCALARS += ["", "a", "İ\ud800", "(", b"", b"\0\xff", re.compile("a|(b)+\\1"), re.compile(b"[^a]")]
@@ -32,16 +32,15 @@ def comparisons(rng, choices):
         test = rng.choice([test for test in sites.Test if test is not sites.Test.MATCH])
         for position in range(rng.choice([2, 3])):
             operand = rng.choice(choices if choices and rng.random() < 0.4 else OPERANDS)
-            operands.log.append((sites.site_number(serial % 4, test) + position, operand))
-    return operands.take_comparisons()
+            operands.log[sites.site_number(serial % 4, test) + position].append(operand)
+    return operands.Trace(Constants(lambda _: None)).comparisons()
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_mutant_is_a_sequence_of_choices_that_decodes(seed):
-    rng, dictionary, nearness, distinct = (
+    rng, dictionary, distinct = (
         random.Random(seed),
         Dictionary(),
-        ComparisonFeedback(),
         set(),
     )
     for value in SCALARS:
@@ -55,7 +54,6 @@ def test_every_mutant_is_a_sequence_of_choices_that_decodes(seed):
             for _ in range(12):
                 parent = Parent(record, comparisons(rng, record.choices))
                 context.donors.append(parent)
-                nearness.absorb(parent.comparisons)
                 mutants = [mutate(context, parent) for _ in range(25)]
                 for comparison in parent.comparisons:
                     mutants.append(parent.choices.copy())

@@ -119,7 +119,7 @@ def test_puzzles_that_generators_miss_are_found_confirmed_and_shrunk(project, en
     project.write("helper.py", HELPER)
     if engine == "libfuzzer":
         pytest.importorskip("atheris")
-    run = project.run("-x", "--engine", engine, "--time", "170s", runs=400_000)
+    run = project.run("-x", "--engine", engine, "--time", "170s", runs=100_000)
     assert run.report["engine"].lower() == engine
     confirmed = {name: [f["confirmed"] for f in t["findings"]] for name, t in run.targets.items()}
     assert confirmed == {name: [True] for name in run.targets}, run

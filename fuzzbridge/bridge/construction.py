@@ -1,13 +1,16 @@
 """Makes strategies quicker to build, for the composites that build some on every call."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import pytest
-from hypothesis.strategies._internal import utils
+from hypothesis.strategies._internal import numbers, utils
 from hypothesis.strategies._internal.lazy import LazyStrategy
 from hypothesis.strategies._internal.strategies import SampledFromStrategy
+
+from fuzzbridge.choices.domains import Integers
 
 _CACHED_STRATEGIES = 2048
 
@@ -18,7 +21,32 @@ def quick_construction() -> Iterator[None]:
         patches.setattr(utils, "_STRATEGY_CACHE", _StrategyCache(), raising=False)
         for kind in (LazyStrategy, SampledFromStrategy):
             patches.setattr(kind, "is_cacheable", property(_is_cacheable))
+        # Users hold the function by many names, so what it calls is changed instead.
+        for cell in numbers.integers.__closure__ or ():
+            if getattr(cell.cell_contents, "__name__", "") == "integers":
+                patches.setattr(cell, "cell_contents", _quick_integers(cell.cell_contents))
         yield
+
+
+class Range(numbers.IntegersStrategy):
+    """`integers` with two sound bounds. Those that depend on earlier draws are seldom cached."""
+
+    force_has_reusable_values = cached_is_cacheable = True
+
+    def __init__(self, start: int, end: int) -> None:
+        super().__init__(start, end)
+        self.domain = Integers(start, end)
+
+
+def _quick_integers(usual: Callable[..., Any]) -> Callable[..., Any]:
+    ranges = lru_cache(_CACHED_STRATEGIES)(Range)
+
+    def integers(min_value: Any = None, max_value: Any = None) -> Any:
+        if type(min_value) is int and type(max_value) is int and min_value < max_value:
+            return ranges(min_value, max_value)
+        return usual(min_value, max_value)
+
+    return integers
 
 
 class _StrategyCache(dict[Any, Any]):

@@ -13,6 +13,7 @@ from hypothesis.internal.intervalsets import IntervalSet
 from hypothesis.lowlevel.lowlevel import _ONE_FROM_MANY_LABEL
 from hypothesis.strategies import DataObject, SearchStrategy
 
+from fuzzbridge.bridge.construction import Range
 from fuzzbridge.bridge.source import Replay
 from fuzzbridge.choices.domains import Alphabet, Binaries, Booleans, Floats, Integers, Texts
 from fuzzbridge.choices.record import Draw, Rejected, Series
@@ -40,7 +41,7 @@ class TapeData(ConjectureData):
         self._compile = compile
         super().__init__(random=None)
         self.observability = None
-        self._shared_data_strategy = _TapeDataObject(self)
+        self._shared_data_strategy = _TapeDataObject(self, source)
         self.used = False
         """Whether a strategy may have left state here since `reset`."""
         self.nesting = 0
@@ -54,6 +55,8 @@ class TapeData(ConjectureData):
         self.states_for_ids = self.seeds_to_states = None
 
     def draw(self, strategy: SearchStrategy[Any], *_: Any, **__: Any) -> Any:
+        if type(strategy) is Range:
+            return self._source.read(strategy.domain)
         return self.nested(self._compile(strategy))
 
     def nested(self, draw: Draw) -> Any:
@@ -146,7 +149,13 @@ class TapeData(ConjectureData):
 
 
 class _TapeDataObject(DataObject):
+    def __init__(self, data: TapeData, source: Replay) -> None:
+        super().__init__(data)
+        self._read = source.read
+
     def __call__(self, strategy: SearchStrategy[Any], *_: Any, **__: Any) -> Any:
+        if type(strategy) is Range:
+            return self._read(strategy.domain)
         return self.conjecture_data.draw(strategy)
 
     draw = __call__

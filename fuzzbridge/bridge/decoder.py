@@ -4,6 +4,7 @@ Strategies are matched by exact type. Any other runs its own `do_draw` on the sa
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,6 +17,7 @@ from hypothesis.strategies._internal.flatmapped import FlatMapStrategy
 from hypothesis.strategies._internal.lazy import LazyStrategy, unwrap_strategies
 
 from fuzzbridge.bridge import plain, shapes
+from fuzzbridge.bridge.construction import Range
 from fuzzbridge.bridge.data import TapeData, alphabet_of
 from fuzzbridge.bridge.source import Replay
 from fuzzbridge.choices.domains import Binaries, Booleans, Floats, Integers, Texts
@@ -244,7 +246,20 @@ def _composite(decoder: Decoder, strategy: Any) -> Draw:
 
 def _flatmap(decoder: Decoder, strategy: Any) -> Draw:
     base, expand, draw = decoder.compile(strategy.base), strategy.expand, decoder.data.draw
+    if str(getattr(expand, "__module__", "")).startswith("hypothesis.extra."):
+        expand = _remembering(expand)
     return decoder.source.span("flatmap", lambda: draw(expand(base())), [base])
+
+
+def _remembering(expand: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Hypothesis's own make the same strategy of the same shape, and validating it is slow."""
+    known = lru_cache(256, typed=True)(expand)
+
+    def expand_once(value: Any) -> Any:
+        parts = value if type(value) is tuple else (value,)
+        return known(value) if all(type(part) is int for part in parts) else expand(value)
+
+    return expand_once
 
 
 def _bundle(decoder: Decoder, strategy: Any) -> Draw | None:
@@ -267,6 +282,7 @@ def _bundle(decoder: Decoder, strategy: Any) -> Draw | None:
 _COMPILERS: dict[type, Callable[[Decoder, Any], Draw | None]] = {
     misc.BooleansStrategy: lambda decoder, _: decoder.source.leaf(Booleans()),
     numbers.IntegersStrategy: lambda decoder, s: decoder.source.leaf(Integers(s.start, s.end)),
+    Range: lambda decoder, s: decoder.source.leaf(s.domain),
     numbers.FloatStrategy: lambda decoder, s: decoder.source.leaf(
         Floats(float(s.min_value), float(s.max_value), s.allow_nan, s.smallest_nonzero_magnitude)
     ),

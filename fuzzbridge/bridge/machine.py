@@ -2,11 +2,13 @@
 
 import inspect
 from collections import defaultdict
+from types import SimpleNamespace
 from typing import Any
 
+from hypothesis import stateful
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidDefinition
-from hypothesis.stateful import MultipleResults, RuleBasedStateMachine, VarReference
+from hypothesis.stateful import MultipleResults, RuleBasedStateMachine, RuleStrategy, VarReference
 
 from fuzzbridge.bridge import shapes
 from fuzzbridge.bridge.decoder import Decoder
@@ -16,6 +18,14 @@ from fuzzbridge.choices.record import Draw, Rejected, Series
 
 _DISABLING = Integers(0, 254)
 _STEP_CHANCE = 0.93
+
+_STATEFUL = vars(stateful)
+_STAND_INS: dict[str, Any] = {
+    "RepresentationPrinter": lambda *_, **__: SimpleNamespace(singleton_pprinters={}),
+    # This one is made last, so any machine that ours makes in turn is whole.
+    "RuleStrategy": lambda _: _STATEFUL.update(_ORIGINALS),
+}
+_ORIGINALS: dict[str, Any] = {name: _STATEFUL[name] for name in _STAND_INS}
 
 
 def is_machine(test: Any) -> bool:
@@ -50,7 +60,7 @@ class MachineRunner:
                     strategy.validate()
 
     def __call__(self) -> None:
-        machine = self._machine = self._decoder.data.hypothesis_runner = self._factory()
+        machine = self._machine = self._decoder.data.hypothesis_runner = self._make()
         pick, self._rules, arguments = self._plans.get(type(machine)) or self._plan(machine)
         self._flags = None
         count = 0
@@ -71,11 +81,19 @@ class MachineRunner:
             self.steps += count
             machine.teardown()
 
+    def _make(self) -> Any:
+        """Without the printer and the strategy of rules, which take longer than most steps."""
+        _STATEFUL.update(_STAND_INS)
+        try:
+            return self._factory()
+        finally:
+            _STATEFUL.update(_ORIGINALS)
+
     def _check_in_its_own_way(self, machine: Any) -> None:
         machine.check_invariants(self._settings, lambda _: None, defaultdict(float))
 
     def _plan(self, machine: Any) -> tuple[Draw, list[Any], list[Draw]]:
-        rules = machine._rules_strategy.rules
+        rules = RuleStrategy._setup_for(machine.__class__)[0]
         sample = shapes.filtered_sample(self._source, len(rules), self._available)
         # Hypothesis draws no index for a sample of one.
         pick = sample if len(rules) > 1 else self._only_rule

@@ -15,6 +15,7 @@ from hypothesis.strategies._internal.misc import JustStrategy
 from hypothesis.strategies._internal.strategies import SampledFromStrategy
 
 from fuzzbridge.bridge import shapes
+from fuzzbridge.bridge.construction import Range
 from fuzzbridge.bridge.source import Replay
 from fuzzbridge.choices.domains import Integers
 from fuzzbridge.choices.record import Draw
@@ -27,6 +28,8 @@ def is_plain(strategy: Any) -> bool:
     kind = type(strategy)
     if kind is SampledFromStrategy or kind is JustStrategy:
         return not strategy._transformations
+    if kind is Range:
+        return True
     if kind is not LazyStrategy or not strategy.function.__module__.startswith(_HOME):
         return False
     if strategy._transformations and any(step[0] != "map" for step in strategy._transformations):

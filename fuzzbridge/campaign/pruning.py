@@ -71,11 +71,11 @@ class _Pruner:
         failing = {reading.saved for reading in readings if reading.fails}
         mended = {r.saved: r.mended for r in readings if r.mended is not None}
         kept = failing | _first_with_news(readings)
-        counts = yield from self._observe(_first(kept, arcs.done), "counts", 0.8)
-        kept |= _first_with_news(counts.readings) | (set(arcs.done) - set(counts.done))
+        features = yield from self._observe(_first(kept, arcs.done), "features", 0.8)
+        kept |= _first_with_news(features.readings) | (set(arcs.done) - set(features.done))
         result.stale, result.failing = len(mended), len(failing)
-        result.fatal = len(arcs.fatal) + len(counts.fatal)
-        result.unreached = len(self._tapes) - len(counts.done) - result.fatal
+        result.fatal = len(arcs.fatal) + len(features.fatal)
+        result.unreached = len(self._tapes) - len(features.done) - result.fatal
         if not (yield from self._prove(kept, arcs.done, _news(readings))):
             return
         dropped = set(arcs.done) - kept

@@ -106,7 +106,7 @@ def _serve(state: State, target: str, root: Path) -> NoReturn:
     mutator: Callable[[bytes, int, int], bytes] | None = loop.mutate
     if flags.number("minimize_crash_internal_step") and files:
         mutator = _minimizer(executor, files[0], flags, root)
-    with loop.runner.active():
+    with executor.active(), loop.runner.instrumenting():
         standalone_loop.run(flags.for_libfuzzer(), loop, mutator)
 
 

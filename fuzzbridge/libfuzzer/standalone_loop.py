@@ -13,7 +13,7 @@ import tempfile
 import traceback
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -32,7 +32,7 @@ from fuzzbridge.libfuzzer.adoption import Adoption
 from fuzzbridge.libfuzzer.driver import show_counters
 from fuzzbridge.libfuzzer.ossfuzz.crashes import Crashes
 from fuzzbridge.search.fuzzer import Fuzzer
-from fuzzbridge.search.plan import Found, Plan, Progress
+from fuzzbridge.search.plan import Plan, Unlinked
 from fuzzbridge.search.runner import Runner
 from fuzzbridge.search.stages.enumeration import Enumeration
 from fuzzbridge.search.stages.generation import HypothesisGeneration
@@ -77,28 +77,12 @@ class _Mirror:
             shown[places[index]] = max(shown[places[index]], counts[index])
 
 
-class _Unlinked:
-    """No coordinator listens: libFuzzer has the running input, and owns the corpus."""
-
-    has_failed = False
-
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        with tempfile.TemporaryDirectory() as folder:
-            self.current = CurrentInput.create(Path(folder, "current"))
-
-    def report(self, progress: Progress) -> list[bytes]:
-        progress.exhausted = False
-        return []
-
-    def send(self, event: Found) -> None:
-        raise NotImplementedError
-
-
 class Loop:
     def __init__(self, executor: Executor, crashes: Crashes, plan: Plan, root: Path) -> None:
         self._crashes, self.excused = crashes, set[bytes]()
-        self.runner = Runner(executor, plan, _Unlinked(root))
+        with tempfile.TemporaryDirectory() as folder:
+            current = CurrentInput.create(Path(folder, "current"))
+        self.runner = Runner(executor, plan, Unlinked(current, root))
         self._fuzzer = fuzzer = Fuzzer(self.runner, self, plan)
         # These two see their choices only as they run.
         fuzzer.stages[:] = [s for s in fuzzer.stages if type(s) not in _UNFORESEEABLE]
@@ -164,12 +148,9 @@ class Loop:
         first = self.runner.execute(Trial(choices))
         if first.outcome is not None and not first.passed:
             self.consider(choices, first.outcome, watched=False)
-        trials = self._fuzzer.offer(Trial(choices, recorded=True, discovers=True))
-        execution = self.runner.execute(next(trials)) if first.passed else first
-        with _unhurried(), suppress(StopIteration):
-            while first.passed:
-                execution = self.runner.execute(trials.send(execution))
-        return execution.counts
+            return b""
+        with _unhurried():
+            return self._fuzzer.take_in(Trial(choices, recorded=True, discovers=True)).counts
 
     def _foreseen(self, trial: Trial) -> Trial:
         """With its choices invented beforehand."""

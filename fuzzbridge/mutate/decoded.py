@@ -37,6 +37,17 @@ _MOMENTS = (datetime.date, datetime.time, datetime.datetime)
 _DEEPEST = 3
 
 
+def distinct(decodings: list[Decoding]) -> list[Decoding]:
+    """Without those that change nothing, or that only do the work of one that called them."""
+    kept: dict[tuple[str, str], Decoding] = {}
+    for decoding in decodings:
+        raw, value = as_text(decoding.raw), attempt(decoding.decode, decoding.raw)
+        spelled = attempt(as_text, value[0]) if value else []
+        if not (raw and spelled == [raw] and type(value[0]) in (str, bytes)):
+            kept.setdefault((raw, str(spelled)), decoding)
+    return list(kept.values())
+
+
 def recode(
     context: MutationContext, parent: Parent, decoding: Decoding, comparison: Comparison | None
 ) -> list[Choice] | None:
@@ -79,9 +90,10 @@ def _through(
             raise LookupError
         return _with_leaves(value, leaves)
 
-    if not others:
-        return None
-    return _through(context, parent, context.pick(others), substituted, depth - 1)
+    for other in context.fresh.generator.sample(others, min(len(others), 3)):
+        if found := _through(context, parent, other, substituted, depth - 1):
+            return found
+    return None
 
 
 def _as_parent(value: Any, outer: Parent) -> Parent:

@@ -15,6 +15,11 @@ class Dictionary:
         self.patterns: list[re.Pattern[Any]] = []
         self._known: set[tuple[type, Any]] = set()
 
+    def holds(self, value: Any) -> bool:
+        if isinstance(value, bytes):
+            value = value.decode("latin-1")
+        return (type(value), value) in self._known
+
     def learn(self, value: Any) -> None:
         """Add a value that the subject uses, unless it reads as a message or a docstring."""
         if isinstance(value, bytes):

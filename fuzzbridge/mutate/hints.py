@@ -57,10 +57,12 @@ def follow(
         return _append_field(context, parent, choices, as_text(right))
     if test is Test.EQUAL and _family(left) != _family(right) and context.random() < 0.7:
         return redraw_with(context, parent, choices, left if right is None else right)
-    if context.random() < 0.5:
+    # The side that a program looks for is more often a constant, and on the right.
+    is_backwards = context.fresh.dictionary.holds(left) > context.fresh.dictionary.holds(right)
+    if (context.random() < 0.2) != is_backwards:
         left, right = right, left
     ordered = test is Test.LESS or test is Test.GREATER
-    if context.random() < 0.25 and _shift(context, parent, choices, left, right, ordered):
+    if context.random() < (0.2 if parent.numbers else 0.1) and _shift(context, parent, choices, left, right, ordered):
         # A leaf that equals one side may stand on the other side as well.
         return True
     for have, want in ((left, right), (right, left)):
@@ -200,12 +202,14 @@ def replace_text(
             return True
     # Or a part of a leaf may be, as in a method's name that is made of a command.
     start = len(os.path.commonprefix([have, want]))  # noqa: RUF071
-    return 0 < start < len(have) and replace_text(context, parent, choices, have[start:], want[start:])
+    return 0 < start < len(have) and replace_text(
+        context, parent, choices, have[start:], want[start:]
+    )
 
 
 def _occurrence(context: MutationContext, text: str, needle: str) -> int:
     """Most often the last one, since a parser stops where it has read furthest."""
-    if context.random() < (0.3 if needle else 0.6):
+    if context.random() < 0.5:
         return text.rfind(needle)
     found = text.find(needle, int(context.random() * (len(text) + 1)))
     return found if found >= 0 else text.find(needle)

@@ -9,6 +9,8 @@ from fuzzbridge.search.objective import Judge
 from fuzzbridge.search.runner import Runner, is_oversized
 from fuzzbridge.search.trial import Execution, Trial, Trials
 
+TRACED = True
+
 
 class Admission:
     def __init__(self, corpus: Corpus, runner: Runner, objective: Judge) -> None:
@@ -34,7 +36,7 @@ class Admission:
         if has_woken or is_first or any(type(gain.feedback) is Branches for gain in gains):
             # New code may call code that is not yet instrumented, and that in turn more.
             runner.executor.notice_random()
-            is_traced = stored or any(gain.feedback.reads == "trace" for gain in gains)
+            is_traced = TRACED or stored or trial.traced
             repeat = Trial(choices, traced=is_traced, recorded=True, discovers=True)
             while True:
                 again = yield repeat
@@ -44,11 +46,11 @@ class Admission:
                     break
                 has_woken = True
         elif not stored:
-            again = yield (repeat := Trial(choices, traced=trial.traced, recorded=True))
+            again = yield (repeat := Trial(choices, traced=TRACED or trial.traced, recorded=True))
             if not self.passes(repeat, again):
                 return
         if again is not execution:
-            gains = self._confirmed(gains, again) + (corpus.gains(again) if has_woken else [])
+            gains = self._confirmed(gains, again) + (corpus.gains(again) if has_woken or not trial.traced else [])
         self._add(choices if again.record is None else again.record.choices, again, gains, stored)
         execution.worth = again.worth
 

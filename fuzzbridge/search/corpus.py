@@ -23,6 +23,7 @@ _MOST_DONORS = 512
 _MOST_QUEUED = 2048
 _MOST_FINGERPRINTS = 50_000
 _MOST_FLUKES = 3
+_WEIGHTY = 0.6
 _SECONDS_PER_COUNT = 1e-7
 
 
@@ -86,7 +87,7 @@ class Corpus:
         execution.worth = max(worths, default=0.0)
         if branches := [gain.feature[0] for gain in gains if type(gain.feedback) is Branches]:
             self.coverage.note_rare(cast(int, branches[-1]))
-        else:
+        elif all(gain.feedback.worth < _WEIGHTY for gain in gains):
             # A long input shows many things by its length alone.
             execution.worth *= min(1, 2 * self.scheduler.usual_cost / entry.cost)
         self.enter(entry, execution.worth)

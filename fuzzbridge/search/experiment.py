@@ -30,6 +30,7 @@ def solve(
         comparison = comparison._replace(right=context.pick(comparison.right))
     knobs = knobs_of(context, parent)
     context.fresh.generator.shuffle(knobs)
+    knobs.sort(key=lambda knob: knob.read(parent.choices) not in comparison[2:4])
     experiment = _Experiment(context, parent.choices, comparison)
     # An operand may overflow a float, or turn into one.
     with suppress(OverflowError, ValueError, TypeError):

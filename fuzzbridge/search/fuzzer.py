@@ -1,6 +1,7 @@
 """One target's search. A driver runs `tell(runner.execute(ask()))` until SliceOver is raised."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from random import Random
 
 from fuzzbridge.bridge import examples
@@ -55,10 +56,15 @@ class Fuzzer:
     def tell(self, execution: Execution) -> None:
         self._asked = self._trials.send(execution)
 
-    def offer(self, trial: Trial, *, stored: bool = False) -> Trials:
-        """The trials for an input that no stage chose."""
-        if (vetted := self._filter.vet(trial)) is not None:
-            yield from self._admission.consider(vetted, (yield vetted), stored=stored)
+    def take_in(self, trial: Trial, *, stored: bool = False) -> Execution:
+        """Run an input out of turn, with the repeats that it calls for. Returns the last."""
+        execution = self.runner.execute(trial)
+        repeats = self._admission.consider(trial, execution, stored=stored)
+        with suppress(StopIteration):
+            trial = next(repeats)
+            while True:
+                trial = repeats.send(execution := self.runner.execute(trial))
+        return execution
 
     def summarize(self, *, is_last: bool = False) -> None:
         """Bring the runner's progress up to date, with the inputs to be stored."""
@@ -79,9 +85,7 @@ class Fuzzer:
             while runner.shared:
                 yield from self._offer_stored(runner.shared.pop())
             account, started, added = shares.next(), runner.effort(), corpus.added
-            account.stage.resumed = started
-            turn = account.turn = account.turn or account.stage.trials()
-            trial = account.waiting or next(turn, None)
+            turn, trial = account.resume(started)
             is_idle, worth, until = trial is None, 0.0, started + _QUANTUM
             while trial is not None and runner.spent < until:
                 if crash_filter.any and (trial := crash_filter.vet(trial)) is None:
@@ -105,7 +109,7 @@ class Fuzzer:
                     trial = turn.send(execution)
                 except StopIteration:
                     trial = None
-            account.waiting, account.turn = trial, None if trial is None else turn
+            account.waiting = trial
             shares.charge(account, runner.effort() - started, worth, is_idle=is_idle)
             if crash_filter.any and corpus.added > added:
                 # The next input may well kill this process.
@@ -122,8 +126,8 @@ class Fuzzer:
             runner.progress.remarks += own.remarks
             yield from self._offer_all(own.inputs)
         # The first run imports and fills caches; only then can code be discovered.
-        yield from self.offer(Trial([]), stored=bool(plan.inputs))
-        yield from self.offer(Trial([], recorded=True, discovers=True), stored=bool(plan.inputs))
+        yield from self._offer(Trial([]), stored=bool(plan.inputs))
+        yield from self._offer(Trial([], recorded=True, discovers=True), stored=bool(plan.inputs))
         for saved in plan.inputs:
             yield from self._offer_stored(saved)
         if plan.opening:
@@ -141,13 +145,17 @@ class Fuzzer:
         self.runner.start_clock()
         return own
 
+    def _offer(self, trial: Trial, *, stored: bool = False) -> Trials:
+        if (vetted := self._filter.vet(trial)) is not None:
+            yield from self._admission.consider(vetted, (yield vetted), stored=stored)
+
     def _offer_all(self, inputs: Iterable[list[Choice]]) -> Trials:
         for choices in inputs:
-            yield from self.offer(Trial(choices))
+            yield from self._offer(Trial(choices))
 
     def _offer_stored(self, saved: bytes) -> Trials:
         """Tracing gives it back the features for which it was stored."""
-        return self.offer(Trial(tape.decode(saved), traced=True), stored=True)
+        return self._offer(Trial(tape.decode(saved), traced=True), stored=True)
 
     def _try_blindly(self) -> Trials:
         self._start()

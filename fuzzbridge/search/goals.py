@@ -65,6 +65,8 @@ class Goals:
         chosen, count = [], min(most, int(tries_per_goal * sum(weights) + random()))
         for at in self._context.fresh.generator.choices(range(len(goals)), weights, k=count):
             goal, each = goals[at]
+            if random() < 0.8:
+                each = [one for one in each if one.left != one.right] or each
             comparison = each[-1] if random() < 0.5 else self._context.pick(each)
             tries[goal] += 1
             self._tried.add(_mark(comparison))

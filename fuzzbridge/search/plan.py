@@ -112,3 +112,18 @@ class Link(Protocol):
         """Returns the tapes that other workers have found, or raises SliceOver."""
 
     def send(self, event: Found) -> None: ...
+
+
+@dataclass
+class Unlinked:
+    """For a search to which no coordinator listens."""
+
+    current: CurrentInput
+    root: Path
+    has_failed: bool = False
+
+    def report(self, progress: Progress) -> list[bytes]:
+        return []
+
+    def send(self, event: Found) -> None:
+        raise NotImplementedError

@@ -24,6 +24,7 @@ def prepare(corpus: Corpus, context: MutationContext, entry: CorpusEntry) -> Tri
     if entry.record is not None and entry.features and entry.worth >= WORTH:
         record, entry.record = entry.record, None
         yield from _trim(corpus, context, entry, record)
+    entry.record = None
     execution = yield Trial(entry.choices, traced=True, recorded=True)
     if entry.parent is None and (parent := parent_from(execution)) is not None:
         entry.parent = parent

@@ -24,18 +24,24 @@ class Point(NamedTuple):
 
 
 def tries(known: dict[Any, Pair], low: Any, high: Any, generator: Random) -> Tries:
-    """`known` has the operands for the present number, and then for one that changes them."""
+    """`known` has the operands for the present number, and then for one that changes them.
+
+    The caller adds each try to it.
+    """
     (x, pair), (other, other_pair) = list(known.items())[:2]
     here = Point(x, pair[0] - pair[1])
     is_straight = yield from _line(here, Point(other, other_pair[0] - other_pair[1]), low, high)
-    if type(x) is not int or is_straight:
+    gaps = [each[0] - each[1] for _, each in sorted(known.items()) if each]
+    wraps = gaps not in (sorted(gaps), sorted(gaps, reverse=True))
+    is_step = len(gaps) > 3 and len(set(gaps)) < 3 and not wraps
+    if type(x) is not int or is_straight or is_step:
         return
     if high - low < 32:
         yield from _scan(x, low, high)
     elif type(pair[0]) is type(pair[1]) is int:
         yield from _remainder(here, low, high, generator)
         yield from _bits(x, pair, high)
-        if max(map(abs, (*pair, *other_pair))) < 4 * _SCANNED:
+        if wraps and max(map(abs, (*pair, *other_pair))) < 4 * _SCANNED:
             yield from _scan(x, low, high)
 
 

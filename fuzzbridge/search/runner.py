@@ -54,9 +54,9 @@ class Runner:
         executor.observe = self._observe
 
     @contextmanager
-    def active(self) -> Iterator[None]:
-        instrumenter = self.instrumenter
-        with self.executor.active(), instrumenter, lambdas.described_by(instrumenter.plain_code):
+    def instrumenting(self) -> Iterator[None]:
+        """Enter it inside `executor.active()`."""
+        with self.instrumenter, lambdas.described_by(self.instrumenter.plain_code):
             yield
 
     @property

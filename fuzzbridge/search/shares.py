@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials
@@ -12,6 +13,8 @@ _SHORTEST_MEMORY = 0.02
 _FRUIT, _PATIENCE, _TIRED = 0.4, 0.005, 0.15
 AWAITED = 2
 _IDLE_SECONDS = 0.001
+
+_due = attrgetter("due")
 
 
 @dataclass(slots=True, eq=False)
@@ -23,19 +26,36 @@ class Account:
     worth: float = 0.0
     fruitless: float = 0.0
     """Its seconds since it found something of worth."""
+    is_keen: bool = False
+    """Whether its turn began while an entry awaited it."""
     turn: Trials | None = None
     waiting: Trial | None = None
     """The next trial of a turn that was interrupted."""
+
+    def resume(self, effort: float) -> tuple[Trials, Trial | None]:
+        self.stage.resumed = effort
+        if self.turn is None or self.waiting is None:
+            self.is_keen, self.turn = self.stage.is_awaited(), self.stage.trials()
+            self.waiting = next(self.turn, None)
+        return self.turn, self.waiting
 
 
 class Shares:
     def __init__(self, stages: Sequence[Stage]) -> None:
         total = sum(stage.share for stage in stages)
         self.accounts = [Account(stage, stage.delay / total) for stage in stages]
-        self._seconds = 0.0
+        self._seconds, self._added = 0.0, 0
 
     def next(self) -> Account:
-        return min(self.accounts, key=lambda account: account.due)
+        first = min(self.accounts, key=_due)
+        if self._added != (added := first.stage.corpus.added):
+            self._added = added
+            for account in self.accounts:
+                if account.stage.is_awaited() and not account.is_keen:
+                    # Neither its fatigue nor a turn on an old entry may keep a new one waiting.
+                    account.due, account.waiting = first.due, None
+                    account.is_keen = True
+        return first
 
     def charge(self, account: Account, seconds: float, worth: float, *, is_idle: bool) -> None:
         self._seconds += seconds
@@ -50,7 +70,7 @@ class Shares:
         expected = all_worth * account.seconds / all_seconds
         merit = min(max((account.worth + 0.5) / (expected + 0.5), _LEAST), _MOST)
         account.fruitless = (account.fruitless + seconds) * max(0, 1 - worth / _FRUIT)
-        if account.stage.is_awaited():
+        if account.is_keen:
             merit *= AWAITED
         elif account.stage.tires:
             merit *= max(_TIRED, 1 / (1 + account.fruitless / _PATIENCE))

@@ -49,7 +49,8 @@ class Stage:
         scheduler, queue = self.corpus.scheduler, self._unvisited
         while queue and queue[0][2].is_retired:
             heapq.heappop(queue)
-        if queue and self.context.random() < self.keenness * min(1, 0.1 - 2 * queue[0][0]):
+        keenness = self.keenness * min(1, 0.1 - 2 * queue[0][0]) if queue else 0
+        if self.is_awaited() or self.context.random() < keenness:
             return (yield from self.parent_of(heapq.heappop(queue)[2]))
         return (yield from self.parent_of(scheduler.pick())) if scheduler.entries else None
 
@@ -60,6 +61,7 @@ class Stage:
         return entry.parent
 
     def afford(self, trials: int) -> int:
-        """Fewer on an entry that is slow."""
+        """Fewer on an entry that is slow, and has shown little."""
         assert self.entry is not None
-        return 1 + int(trials * min(1, 2 * self.corpus.scheduler.usual_cost / self.entry.cost))
+        share = 2 * self.corpus.scheduler.usual_cost / self.entry.cost + 2 * self.entry.worth**2
+        return 1 + int(trials * min(1, share))

@@ -64,7 +64,8 @@ def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
 
     runner.before_report = before_report
     with (
-        runner.active(),
+        executor.active(),
+        runner.instrumenting(),
         strays.noticed(link.current.target, runner.finish_soon),
         contextlib.suppress(SliceOver),
     ):

@@ -89,7 +89,7 @@ class Batch(NamedTuple):
     coverage: bytes = b""
 
 
-Observer = Literal["arcs", "counts", "coverage"]
+Observer = Literal["arcs", "features", "coverage"]
 
 
 @dataclass(frozen=True)

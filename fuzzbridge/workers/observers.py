@@ -1,7 +1,6 @@
-"""In a worker: runs stored inputs under coverage.py, or under the search's own counters."""
+"""In a worker: runs stored inputs under coverage.py, or under the search's own feedbacks."""
 
 import contextlib
-import math
 import os
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -16,14 +15,15 @@ from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.clock import clock
 from fuzzbridge.findings.origins import OWN_FOLDER, Origin, origin_of
-from fuzzbridge.instrument.counters import features
-from fuzzbridge.instrument.instrumenter import Instrumenter
+from fuzzbridge.search.fuzzer import Fuzzer
+from fuzzbridge.search.plan import Plan, Unlinked
+from fuzzbridge.search.runner import Runner
+from fuzzbridge.search.trial import Execution, Trial
 from fuzzbridge.targets.protocol import forget_captured_output
 from fuzzbridge.workers.jobs import Batch, Measure, Reading
 from fuzzbridge.workers.link import Link
 
 _BATCH_SECONDS = 0.25
-_MOST_EVENTS = 1024
 
 Observe = Callable[[bytes, list[Choice]], Reading | None]
 
@@ -38,7 +38,7 @@ def start_coverage(root: Path, sources: Sequence[str]) -> Any:
 
 
 def measure(job: Measure, executor: Executor, link: Link) -> None:
-    observing = {"arcs": _arcs, "counts": _counts, "coverage": _nothing}[job.observer]
+    observing = {"arcs": _arcs, "features": _features, "coverage": _nothing}[job.observer]
     readings: list[Reading] = []
     count, due = 0, clock() + _BATCH_SECONDS
     executor.uses_random = True
@@ -98,52 +98,37 @@ def _arcs(executor: Executor, link: Link) -> Iterator[Observe]:
 
 
 @contextlib.contextmanager
-def _counts(executor: Executor, link: Link) -> Iterator[Observe]:
-    with Instrumenter(lambda _: None) as instrumenter:
-        yield _CountObserver(executor, link, instrumenter).observe
+def _features(executor: Executor, link: Link) -> Iterator[Observe]:
+    """An input is of use if the search itself would keep it."""
+    plan = Plan(seed=0)
+    runner = _RunnerInPlace(executor, plan, Unlinked(link.current, link.root))
+    fuzzer = Fuzzer(runner, _Indifferent(), plan)
+
+    def observe(saved: bytes, choices: list[Choice]) -> Reading | None:
+        running, added = link.current.read(), fuzzer.corpus.added
+        runner.place = running.executions if running else 0
+        fuzzer.take_in(Trial(choices, traced=True), stored=True)
+        return Reading(saved, {saved}) if fuzzer.corpus.added > added else None
+
+    with runner.instrumenting():
+        yield observe
 
 
-class _CountObserver:
-    """Tells apart how often a branch was taken, and the test's `event()`s and best scores."""
+class _RunnerInPlace(Runner):
+    """If a repeat of an input dies, the coordinator must still learn its place in the job."""
 
-    def __init__(self, executor: Executor, link: Link, instrumenter: Instrumenter) -> None:
-        self._executor, self._current, self._instrumenter = executor, link.current, instrumenter
-        self._features, self._has_discovered = 0, False
-        self._events: set[Hashable] = set()
-        self._scores: dict[str, float] = {}
-        self._gains = 0
-        executor.observe = self._note_events
+    place = 0
 
-    def observe(self, saved: bytes, choices: list[Choice]) -> Reading | None:
-        events = len(self._events) + self._gains
-        counters = self._instrumenter.counters
-        is_new = self._count(choices) or counters.is_tripped()
-        is_observed = len(self._events) + self._gains > events
-        if self._has_discovered and not (is_new or is_observed):
-            return None
-        self._has_discovered, running = True, self._current.read()
-        assert running is not None
-        while True:
-            with self._instrumenter.discovering():
-                gained = self._count(choices)
-            # The time that instrumenting takes must not be held against the input.
-            self._current.clear()
-            if not self._instrumenter.update():
-                break
-            self._current.publish(*running)
-        self._features |= gained
-        return Reading(saved, {saved}) if gained or is_observed else None
+    def execute(self, trial: Trial) -> Execution:
+        self.executor.executions = self.place
+        return super().execute(trial)
 
-    def _count(self, choices: list[Choice]) -> int:
-        counters = self._instrumenter.counters
-        counters.live[:] = counters.zeros
-        self._executor.run(choices)
-        return features(counters.live.tobytes()) & ~self._features
 
-    def _note_events(self, events: dict[str, Any], scores: dict[str, float]) -> None:
-        if len(self._events) < _MOST_EVENTS:
-            self._events.update(events.items())
-        for label, score in scores.items():
-            if score > self._scores.get(label, -math.inf) and len(self._scores) < _MOST_EVENTS:
-                self._scores[label] = score
-                self._gains += 1
+class _Indifferent:
+    """Inputs that fail are kept in any case."""
+
+    def __init__(self) -> None:
+        self.excused: set[bytes] = set()
+
+    def consider(self, choices: list[Choice], error: BaseException, *, watched: bool) -> None:
+        pass

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import environment
 
-SUITES = ("bugs", "speed", "parsers", "row-keys", "scale")
+SUITES = ("bugs", "ablation", "speed", "parsers", "row-keys", "scale")
 PEERS = ("raw", "bridge-tuned", "hypothesis", "hypofuzz", "crosshair", "bridge")
 
 
@@ -21,6 +21,7 @@ def parse_options():
     add("--python", help="an interpreter that has requirements.txt and fuzzbridge installed")
     add("--work", type=Path, default=environment.WORK, help="default: %(default)s")
     add("--jobs", type=int, default=1, help="jobs at a time, each on a core of its own")
+    add("--quick", action="store_true", help="fuzzbridge alone on the hard sets, 3 seeds of 3 s")
     add(
         "--only",
         choices=("fuzzbridge", "peers", "report"),
@@ -36,6 +37,9 @@ def parse_options():
         "--warm-only", action="store_true", help="leave out the cold cache and the libFuzzer engine"
     )
     add("--plot", type=Path, help="default: docs/bugs.svg, after a run of whole groups")
+    add = parser.add_argument_group("ablation").add_argument
+    add("--ablation-seconds", type=float, default=1.0, help="default: %(default)s")
+    add("--ablation-seeds", type=int, default=2, help="default: %(default)s")
     add = parser.add_argument_group("speed").add_argument
     add("--speed-seconds", type=float, default=2.0, help="default: %(default)s")
     add("--tests", nargs="+", help="the beginnings of names (default: all)")
@@ -48,6 +52,9 @@ def parse_options():
     add("--worker-seconds", type=float, default=10.0, help="default: %(default)s")
     add("--targets", type=int, default=200, help="they share 0.6 s each")
     add("--long-minutes", type=float, default=20.0, help="default: %(default)s")
+    if parser.parse_args().quick:
+        parser.set_defaults(suites=["bugs"], cases=["hard", "real_hard"], only="fuzzbridge")
+        parser.set_defaults(seeds=3, seconds=3.0, warm_only=True, peers=[])
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
@@ -64,9 +71,9 @@ def main():
     environment.enter(options.python, options.work)
     # These need the packages of the environment.
     from bench import Bench
-    from suites import bugs, parsers, row_keys, scale, speed
+    from suites import ablation, bugs, parsers, row_keys, scale, speed
 
-    suites = dict(zip(SUITES, (bugs, speed, parsers, row_keys, scale), strict=True))
+    suites = dict(zip(SUITES, (bugs, ablation, speed, parsers, row_keys, scale), strict=True))
     chosen = [suite for name, suite in suites.items() if name in (options.suites or SUITES)]
     with Bench(options) as bench:
         # `scale` starts first: part of it needs an idle machine, and the rest is the longest.

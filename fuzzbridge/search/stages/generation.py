@@ -8,7 +8,7 @@ from fuzzbridge.search.trial import Trial, Trials
 
 
 class Generation(Stage):
-    share, tires = 1.5, False
+    share, tires = 3.0, False
 
     def trials(self) -> Trials:
         context, fresh, scheduler = self.context, self.context.fresh, self.corpus.scheduler

@@ -3,22 +3,24 @@
 The steps of a keyword, a protocol or a long condition often show nothing new until the end.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate import hints
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.experiment import solve
 from fuzzbridge.search.preparation import parent_from
+from fuzzbridge.search.stage import ParentTrials
 from fuzzbridge.search.stages.comparisons import Comparisons
 from fuzzbridge.search.stages.extension import longer
-from fuzzbridge.search.trial import Execution, Trial, Trials
+from fuzzbridge.search.trial import Trial, Trials
 
 _STEPS = 24
 _TRIES = 6
 _MOST_STALLS = 3
-_SOLVING = 0.25
+_SOLVING = 0.5
 
 
 class Pursuit(Comparisons):
@@ -48,18 +50,24 @@ class Pursuit(Comparisons):
 
     def _advance(
         self, parent: Parent, frontier: Sequence[Comparison]
-    ) -> Generator[Trial, Execution, Parent | None]:
+    ) -> ParentTrials:
         context = self.context
         misses = [each for each in frontier if each.left != each.right]
-        for comparison, _ in self.goals.choose(misses, _TRIES, eagerness=0.3, tries_per_goal=6):
+        goals = self.goals.choose(misses, _TRIES, eagerness=0.3, tries_per_goal=6)
+        for comparison, _ in goals:
             choices = parent.choices.copy()
-            is_numeric = comparison.test <= Test.GREATER and type(comparison.left) in (int, float)
-            if is_numeric and comparison.left not in choices and context.random() < _SOLVING:
-                if not (choices := (yield from solve(context, parent, comparison)) or []):
-                    continue
-            elif not hints.follow(context, parent, choices, comparison):
-                continue
-            execution = yield Trial(choices, traced=True, recorded=True)
-            if execution.trace and execution.trace.hits() > parent.hits:
-                return parent_from(execution)
+            if hints.follow(context, parent, choices, comparison) and (
+                further := (yield from _if_further(parent, choices))
+            ):
+                return further
+        equalities = [each for each, _ in goals if each.test is Test.EQUAL]
+        if equalities and context.random() < _SOLVING:
+            solved = yield from solve(context, parent, equalities[0])
+            return (yield from _if_further(parent, solved)) if solved else None
         return None
+
+
+def _if_further(parent: Parent, choices: list[Choice]) -> ParentTrials:
+    execution = yield Trial(choices, traced=True, recorded=True)
+    is_further = execution.trace is not None and execution.trace.hits() > parent.hits
+    return parent_from(execution) if is_further else None

@@ -1,5 +1,6 @@
 """The time to the first failure of each case, against the best peer for that case."""
 
+import math
 import sys
 from functools import partial
 from pathlib import Path
@@ -9,19 +10,28 @@ from environment import CASES, ROOT
 from markdown import goals, mean_ratio, number, section, table
 from scoring import FLOOR, Outcome, Trials
 
-GROUPS = ("planted", "real", "fresh", "hard", "real_hard", "unseen", "real_unseen")
+TUNED = ("planted", "real", "fresh", "practice", "hard", "real_hard")
+GROUPS = (*TUNED, "unseen", "real_unseen")
 
-# For each group: the cases that may go unfound, and the gain over the best peer.
-_GOALS = {"planted": (0, 30), "real": (1, 3)}
-_LIBFUZZER_SEEDS, _LIBFUZZER_MISSES = 3, 2
-_NEVER_LATE = 0.25
+# For each group: the share of its cases to be found, and the gain over the best peer.
+_GOALS = {
+    "planted": (1, 30),
+    "real": (7 / 8, 3),
+    "hard": (19 / 20, 30),
+    "real_hard": (19 / 20, 12),
+    "unseen": (16 / 20, 20),
+    "real_unseen": (19 / 20, 12),
+}
+_PLOTTED = ("unseen", "real_unseen", "hard", "real_hard")
+_LIBFUZZER_SEEDS = 3
+_MOST_BEHIND = 0.2
 
 
 def start(bench):
-    return {case: bench.submit(_measure, case) for case in _select(bench.options.cases or GROUPS)}
+    return {case: bench.submit(_measure, case) for case in select(bench.options.cases or GROUPS)}
 
 
-def _select(words):
+def select(words):
     known = [case for group in GROUPS for case in _cases_of(group)]
     selected = []
     for word in words:
@@ -131,7 +141,7 @@ def report(options, outcomes):
         method,
         table(header, rows),
         _summary(options, groups),
-        goals(list(_goals(options, groups))),
+        goals(list(_goals(groups))),
     )
 
 
@@ -159,7 +169,7 @@ def _summary(options, groups):
     rows = [
         (
             group,
-            f"{_found(cases, 'warm', 0.8)} of {len(cases)}",
+            f"{_found(cases, 'warm')} of {len(cases)}",
             number(mean_ratio(c.ours["warm"].score for c in cases.values()), " s"),
             number(mean_ratio(c.best_peer.score for c in cases.values() if c.peers), " s"),
             number(mean_ratio(c.gain for c in cases.values())),
@@ -167,13 +177,13 @@ def _summary(options, groups):
         for group, cases in groups.items()
         if all("warm" in case.ours for case in cases.values())
     ]
-    found = f"Found on 80% of {options.seeds} seeds"
+    found = f"Found on most of {options.seeds} seeds"
     return table(("Geometric means", found, "fuzzbridge", "Best peer", "Times sooner"), rows)
 
 
-def _found(cases, variant, share):
+def _found(cases, variant):
     trials = [case.ours[variant] for case in cases.values()]
-    return sum(each.found >= share * len(each.times) for each in trials)
+    return sum(each.found > len(each.times) / 2 for each in trials)
 
 
 def _is_whole(group, cases):
@@ -181,30 +191,31 @@ def _is_whole(group, cases):
     return is_compared and len(cases) == len(_cases_of(group))
 
 
-def _goals(options, groups):
-    for group, (misses, wanted) in _GOALS.items():
+def _goals(groups):
+    for group, (share, wanted) in _GOALS.items():
         cases = groups.get(group, {})
         if not _is_whole(group, cases):
             continue
-        found, needed = _found(cases, "warm", 0.8), len(cases) - misses
-        yield f"{needed} {group} bugs found on 80% of the seeds", found, found >= needed
+        found, needed = _found(cases, "warm"), math.ceil(share * len(cases))
+        yield f"{group}: {needed} found", found, found >= needed
         gain = mean_ratio(case.gain for case in cases.values())
-        yield f"{wanted} times sooner on the {group} cases", number(gain), gain >= wanted
-        late = [n for n, c in cases.items() if c.ours["warm"].score > _NEVER_LATE and c.gain < 0.5]
-        goal = f"No {group} case later than both {_NEVER_LATE} s and twice the best peer"
-        yield goal, ", ".join(late) or "none", not late
-        if group == "planted" and all("libfuzzer" in case.ours for case in cases.values()):
-            found, needed = _found(cases, "libfuzzer", 0.5), len(cases) - _LIBFUZZER_MISSES
-            goal = f"{needed} planted bugs found by the libFuzzer engine in {options.seconds:g} s"
-            yield goal, found, found >= needed
+        yield f"{group}: {wanted} times sooner", number(gain), gain >= wanted
+        late = [
+            n for n, c in cases.items() if c.ours["warm"].score - c.best_peer.score > _MOST_BEHIND
+        ]
+        yield f"{group}: no peer ahead by {_MOST_BEHIND} s", ", ".join(late) or "none", not late
+        if all("libfuzzer" in case.ours for case in cases.values()):
+            under = _found(cases, "libfuzzer")
+            yield f"{group}: libFuzzer finds nine tenths as many", under, under >= 0.9 * found
 
 
 def _plot(options, groups):
-    whole = all(_is_whole(group, groups.get(group, {})) for group in _GOALS)
+    whole = all(_is_whole(group, groups.get(group, {})) for group in _PLOTTED)
     path = options.plot or (ROOT / "docs" / "bugs.svg" if whole else None)
     compared = {
         group: {name: case for name, case in cases.items() if case.gain is not None}
         for group, cases in groups.items()
+        if options.plot or group in _PLOTTED
     }
     if path:
         path.write_text(plot.render(compared, options.seconds))

@@ -1,0 +1,317 @@
+"""Each stage and feedback finds what it is there for. Searches run here, seeded and counted."""
+
+import base64
+import contextlib
+import datetime
+import enum
+import json
+import random
+import struct
+import unicodedata
+import urllib.parse
+import zlib
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import pytest
+from given_state import state_for, state_of
+from hypothesis import assume, given, settings, stateful
+from hypothesis import strategies as st
+from test_decoder import composed
+from test_mutation import OPERANDS
+
+from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.choices.current_input import CurrentInput
+from fuzzbridge.instrument.generated import keep_sources
+from fuzzbridge.search import roots
+from fuzzbridge.search.fuzzer import Fuzzer
+from fuzzbridge.search.plan import Plan, SliceOver, Unlinked
+from fuzzbridge.search.runner import Runner
+from fuzzbridge.search.shares import Shares
+from fuzzbridge.search.stage import Stage
+
+
+class Reached(Exception):
+    pass
+
+
+class Objective:
+    def consider(self, choices, error, *, watched):
+        raise error
+
+
+@pytest.fixture
+def search(tmp_path):
+    current = CurrentInput.create(tmp_path / "current")
+
+    def search(state, runs, seed=1, inputs=()):
+        executor, plan = Executor(state), Plan(seed, runs=runs, inputs=list(inputs))
+        runner = Runner(executor, plan, Unlinked(current, tmp_path))
+        fuzzer = Fuzzer(runner, Objective(), plan)
+        with executor.active(), runner.instrumenting(), pytest.raises(SliceOver):
+            while True:
+                fuzzer.tell(runner.execute(fuzzer.ask()))
+        fuzzer.summarize(is_last=True)
+        return fuzzer
+
+    yield search
+    current.close()
+
+
+def reach(condition):
+    if condition:
+        raise Reached
+
+
+def masks(numbers):
+    first, second, third = numbers
+    reach(all([first >> 9 == 0x1234, second & 0xFF0F0 == 0xA70C0, (third ^ third >> 7) == 0x5EED5]))
+
+
+def remainder(number):
+    reach(number * 48_271 % 2_147_483_647 == 1_234_567)
+
+
+def one_past_a_bound(numbers):
+    reach(sum(number % 3 == 1 for number in set(numbers)) > 20)
+
+
+def shifted_letters(text):
+    reach("".join(chr(ord(letter) ^ 5 + at) for at, letter in enumerate(text)) == "open sesame")
+
+
+def word_in_a_loop(data):
+    for at, letter in enumerate(b"the five boxing wizards jump quickly over it"[::-1]):
+        if at >= len(data) or data[at] != letter:
+            return
+    raise Reached
+
+
+def json_in_base64(text):
+    try:
+        claims = json.loads(base64.urlsafe_b64decode(text))
+    except (ValueError, RecursionError):
+        return
+    if isinstance(claims, dict) and isinstance(scope := claims.get("scope"), dict):
+        reach(scope.get("role") == "owner")
+
+
+def compressed_record(data):
+    try:
+        kind, size = struct.unpack("<HI", zlib.decompress(data))
+    except (zlib.error, struct.error):
+        return
+    reach(kind == 0xBEEF and size == 70_000)
+
+
+def query(text):
+    reach(urllib.parse.parse_qs(text).get("next") == ["a&b=c"])
+
+
+def moment(text):
+    try:
+        reach(datetime.datetime.fromisoformat(text) == datetime.datetime(2038, 1, 19, 3, 14))
+    except ValueError:
+        return
+
+
+@dataclass(order=True)
+class Release:
+    major: int
+    minor: int
+
+
+def window(release):
+    reach(Release(811, 4000) <= release < Release(811, 4003))
+
+
+RULES = [lambda text: text.startswith("x-"), lambda text: text[2:] == "forwarded" + "-for"]
+
+
+def lambdas(text):
+    reach(all(map(lambda rule: rule(text), RULES)))  # noqa: C417
+
+
+keep_sources()
+GENERATED = {}
+exec("def check(n):\n    return n * 7 == 6_999_993", GENERATED)
+
+
+def generated(number):
+    reach(GENERATED["check"](number))
+
+
+Key = enum.Enum("Key", [f"K{number}" for number in range(12)])
+KEYS = list(Key)
+MOVES = [{KEYS[state * 7 % 12]: state + 1} for state in range(14)]
+
+
+def table(keys):
+    state = 0
+    for key in keys:
+        state = MOVES[state].get(key, 0)
+        reach(state * 31 % 434 == 0 < state)
+
+
+def long_and_distinct(numbers):
+    reach(bytes(len(set(numbers))).startswith(bytes(700)))
+
+
+def sorted_and_long(numbers):
+    assume(all(low < high for low, high in zip(numbers, numbers[1:], strict=False)))  # noqa: RUF007
+    reach(numbers[24:])
+
+
+def disguised(name):
+    if name.lower() not in {"administrator"}:
+        reach({"administrator"}.issuperset([unicodedata.normalize("NFKC", name)]))
+
+
+def nested(text):
+    def block(rest, depth):
+        if rest.startswith("pass"):
+            return rest[4:], depth
+        if rest.startswith("begin "):
+            rest, depth = block(rest[6:], depth + 1)
+            if rest.startswith(" end"):
+                return rest[4:], depth
+        raise SyntaxError
+
+    try:
+        reach(bytes(block(text[:500], 0)[1])[5:])
+    except SyntaxError:
+        return
+
+
+WORD = st.integers(0, 2**32 - 1)
+PUZZLES = {
+    masks: st.tuples(WORD, WORD, WORD),
+    remainder: WORD,
+    one_past_a_bound: st.lists(st.integers()),
+    shifted_letters: st.text(st.characters(max_codepoint=0xD7FF), max_size=20),
+    word_in_a_loop: st.binary(),
+    json_in_base64: st.text(),
+    compressed_record: st.binary(),
+    query: st.text(),
+    moment: st.text(),
+    window: st.builds(Release, st.integers(0, 9999), st.integers(0, 9999)),
+    lambdas: st.text(),
+    generated: st.integers(),
+    table: st.lists(st.sampled_from(Key)),
+    long_and_distinct: st.lists(st.integers()),
+    sorted_and_long: st.lists(st.integers()),
+    disguised: st.text(),
+    nested: st.text(),
+}
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("puzzle", PUZZLES, ids=lambda puzzle: puzzle.__name__)
+def test_a_puzzle_is_solved(search, puzzle, seed):
+    with pytest.raises(Reached):
+        search(state_for(PUZZLES[puzzle], puzzle), 50_000, seed)
+
+
+def test_a_state_that_no_branch_shows_is_reached(search):
+    class Maze(stateful.RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.place = 0
+
+        @stateful.rule(turn=st.integers(0, 5))
+        def walk(self, turn):
+            self.place = (self.place + 1) * (not (turn + self.place**2) % 6)
+            reach(bytes(self.place)[11:])
+
+    with pytest.raises(Reached):
+        search(state_of(Maze), 50_000)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_stage_or_feedback_raises_whatever_the_test_compares(search, seed):
+    uses = [
+        *(lambda a, b: a == b, lambda a, b: a < b, lambda a, b: b in a, lambda a, b: a[b]),
+        *(lambda a, b: a.startswith(b), lambda a, b: a.endswith(b), lambda a, b: b.match(a)),
+        *(lambda a, b: a.index(b), lambda a, b: b / a, lambda a, b: getattr(a, b, None)),
+        *(lambda a, b: json.loads(a), lambda a, b: int(a, 16), lambda a, b: a.decode("utf-16")),
+        *(lambda a, b: max(a, b) * 3 > 7, lambda a, b: (a, b) >= (b, a), lambda a, b: 7 * a != b),
+    ]
+    rng = random.Random(seed)
+    others = [*rng.sample([each for each in OPERANDS if each != 10**400], 6), 10**400]
+
+    def body(value):
+        for part in (value[0], value[1], *value[1][:3]):
+            for use, other in zip(uses * 2, others * 5, strict=False):
+                with contextlib.suppress(Exception):
+                    use(part, other if type(part) in (int, float) or other != 10**400 else part)
+
+    parts = st.integers(-(2**20), 2**20) | st.floats() | st.text() | st.binary()
+    fuzzer = search(state_for(st.tuples(composed(rng, 2), st.lists(parts)), body), 2500, seed)
+    assert fuzzer.corpus.added > 10
+
+
+def test_instrumenting_a_lambda_does_not_change_what_choices_mean(search):
+    drawn = []
+
+    def body(data):
+        # Folded into a bound, the filter makes the simplest value 90. Otherwise it rejects it.
+        drawn.append(data.draw(st.integers(0, 99).filter(lambda number: number >= 90)))
+
+    fuzzer = search(state_for(st.data(), body), 300)
+    assert set(drawn) == set(range(90, 100)) and fuzzer.runner.progress.rejected == 0
+
+
+def test_a_maximum_and_a_near_comparison_are_stored_and_come_back(search):
+    def body(numbers):
+        assert sum(zlib.crc32(bytes(pair)) % 256 for pair in enumerate(numbers)) != -1
+
+    def best(fuzzer):
+        [nearness] = [each for each in fuzzer.corpus.feedbacks if type(each).__name__ == "Nearness"]
+        return max(each.score for each in nearness.best.values())
+
+    state = state_for(st.lists(st.integers(0, 255), min_size=12, max_size=12), body)
+    first = search(state, 5000)
+    stored = first.runner.progress.inputs
+    assert best(search(state, 200, 2, stored)) >= best(first)
+    assert best(search(state, 200, 2)) < best(first)
+
+
+def test_a_stage_gets_time_by_what_it_has_lately_gained():
+    class Plain(Stage):
+        share, tires = 1.0, False
+
+        def __init__(self):
+            self.spent, self.is_over, self.corpus = 0.0, False, SimpleNamespace(added=0)
+
+    stages = [Plain(), Plain()]
+    shares = Shares(stages)
+    for fruitful in (0, 1):
+        before = [stage.spent for stage in stages]
+        for _ in range(2000):
+            account = shares.next()
+            shares.charge(account, 0.002, 0.1 * (account.stage is stages[fruitful]), is_idle=False)
+        spent = [stage.spent - earlier for stage, earlier in zip(stages, before, strict=True)]
+        assert spent[fruitful] > 1.5 * spent[1 - fruitful] > 0
+
+
+@settings(derandomize=True, database=None, max_examples=200, deadline=None)
+@given(WORD, WORD, st.integers(1, 2**20), st.integers(1, 20), st.integers(0, 3))
+def test_a_root_is_found_through_a_line_a_shift_a_remainder_or_xor(
+    start, root, factor, shift, kind
+):
+    function = [
+        lambda x: factor * x + shift,
+        lambda x: x >> shift,
+        lambda x: (factor * x + shift) % 1_000_003,
+        lambda x: x ^ x >> shift ^ factor,
+    ][kind]
+    wanted, other = function(root), start ^ 1 << 31
+    known = {x: (function(x), wanted) for x in (start, other)}
+    assume(wanted not in (function(start), function(other)) and function(start) != function(other))
+    tries = roots.tries(known, 0, 2**32 - 1, random.Random(0))
+    x = next(tries)
+    for _ in range(200):
+        if function(x) == wanted:
+            return
+        x = tries.send((function(x), wanted))
+    raise AssertionError("not found")
