@@ -83,6 +83,8 @@ class TargetState:
         )
         self._owes_examples, self._is_unshared = target.has_examples, False
         self._trouble = ""
+        self._solves = True
+        """Until a worker goes wrong for no reason that can be found."""
         self.is_serial, self.is_over = settings.serial, False
         self.is_ready = not self._findings.entries
         """Whether its saved findings have been replayed."""
@@ -221,6 +223,7 @@ class TargetState:
             inputs=[*tally.inputs, *tally.take_retries()],
             samples=self._samples,
             words=self._words,
+            solves=self._solves,
             wary=self._restarts.are_common(self.result.executions),
         )
         self._findings.brief(plan, variants=options.shrinks and not options.stop_at_first)
@@ -256,7 +259,7 @@ class TargetState:
             if lane.is_local and self._restarts.count > 1 and not self.is_serial:
                 lane.pool.keep_spare()
         elif result.death is not None:
-            self._idle_deaths += 1
+            self._idle_deaths, self._solves = self._idle_deaths + 1, False
             if self._idle_deaths >= _MOST_IDLE_DEATHS:
                 self.give_up(f"between inputs, or while setting up, {result.death.message}")
         elif running is not None:
@@ -313,7 +316,7 @@ class TargetState:
                     f"A worker was restarted: {failure.message}, which did not repeat alone."
                 )
             case Cause.UNKNOWN:
-                lane.must_restart = True
+                lane.must_restart, self._solves = True, False
                 self._doubt(Doubt(found, seen, inquiry.passes), turn, inquiry.judge)
 
     def _doubt(self, doubt: Doubt, turn: Turn, judge: Judge) -> None:

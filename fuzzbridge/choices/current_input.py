@@ -18,6 +18,7 @@ _SIZE = 16 * limits.INPUT_BYTES
 _PAGE_SIZE, _PAGES = 2 * _SIZE, 3
 _END = marshal.dumps(None, MARSHAL_VERSION)
 _TEARING_DOWN = marshal.dumps(True, MARSHAL_VERSION)
+_SOLVING = marshal.dumps(False, MARSHAL_VERSION)
 
 
 class Running(NamedTuple):
@@ -99,8 +100,15 @@ class CurrentInput:
 
     def tear_down(self) -> None:
         """Until the next change, fixtures are being torn down."""
+        self._enter(_TEARING_DOWN)
+
+    def begin_solving(self) -> None:
+        """The test runs on no input in particular, so it is timed but nothing can be blamed."""
+        self._enter(_SOLVING)
+
+    def _enter(self, phase: bytes) -> None:
         self._serial -= 1
-        entry = _TEARING_DOWN + marshal.dumps(self._serial, MARSHAL_VERSION)
+        entry = phase + marshal.dumps(self._serial, MARSHAL_VERSION)
         self.memory[: len(entry)] = entry
 
     def publish(self, choices: Sequence[Choice] | None, executions: int = 0) -> None:
@@ -135,12 +143,15 @@ class CurrentInput:
             self.turn_page(entry)
 
     def stamp(self) -> bytes | None:
-        """Changes with each input and each tear-down. None at other times."""
+        """Changes with each input and each phase. None at other times."""
         head = self.memory[:16]
         return None if head.startswith(_END) else head
 
     def is_tearing_down(self) -> bool:
         return self.memory[:1] == _TEARING_DOWN
+
+    def is_solving(self) -> bool:
+        return self.memory[:1] == _SOLVING
 
     def read(self) -> Running | None:
         stream = io.BytesIO(self.memory[:])

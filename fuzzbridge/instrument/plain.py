@@ -8,7 +8,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from itertools import islice, zip_longest
-from types import MappingProxyType, MemberDescriptorType
+from types import GetSetDescriptorType, MappingProxyType, MemberDescriptorType
 from typing import Any
 
 SCALARS = {int, float, str, bytes, re.Pattern}
@@ -60,10 +60,12 @@ def plain(operand: Any, depth: int = 0) -> Any:
 
 def fields_of(instance: object) -> dict[str, Any]:
     kind = type(instance)
-    try:
-        fields = dict(object.__getattribute__(instance, "__dict__"))
-    except AttributeError:
-        fields = {}
+    # A proxy's `__dict__` is a property, which would run its code.
+    holder = next(
+        (vars(base)["__dict__"] for base in kind.__mro__ if "__dict__" in vars(base)), None
+    )
+    is_plain = type(holder) in (GetSetDescriptorType, MemberDescriptorType)
+    fields = dict(holder.__get__(instance)) if is_plain and holder else {}
     for name in vars(kind).get("__slots__", ()):
         if type(slot := vars(kind).get(name)) is MemberDescriptorType:
             try:

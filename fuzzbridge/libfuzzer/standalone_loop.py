@@ -16,7 +16,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from random import Random
 from typing import NoReturn
 
 import atheris
@@ -156,7 +155,7 @@ class Loop:
         """With its choices invented beforehand."""
         if trial.invent is None:
             return trial
-        assert not isinstance(trial.invent, Random)
+        assert callable(trial.invent)
         executor, context = self.runner.executor, self._fuzzer.context
         choices = trial.choices or executor.generate(None, trial.invent) or []
         if context.donors and executor.outline(choices) is None:

@@ -5,10 +5,11 @@ An inverse is looked up by the library's habits of naming, and trusted as far as
 
 import datetime
 import re
+import struct
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from types import BuiltinFunctionType, FunctionType
+from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
 from typing import Any, NamedTuple
 
 # These only compute, so they can be called outside the test.
@@ -25,6 +26,7 @@ _MOMENT = datetime.datetime(2000, 1, 1)
 _SAMPLES: tuple[Any, ...] = (b"", "", {}, [], 0, _MOMENT, _MOMENT.date(), _MOMENT.time())
 _RAW_SAMPLES = ("0" * 32, "0.0.0.0", "<a/>")
 _CALLABLES = (FunctionType, BuiltinFunctionType, type)
+_STATELESS = (NoneType, ModuleType, type, bytes, struct.Struct)
 _LONGEST = 4096
 _MOST = 16
 
@@ -64,9 +66,11 @@ def _decoding(callee: Any, *arguments: Any) -> Decoding | None:
     home = callee.__module__ or (owner if type(owner) is type else type(owner)).__module__
     if home not in _PURE or any(type(each) not in (str, bytes, int) for each in arguments):
         return None
+    if type(owner) not in _STATELESS:
+        return None
     if type(owner) is bytes:
         callee, arguments = getattr(bytes, name), (owner, *arguments)
-    at = int(home == "_struct" and type(owner).__name__ == "module")
+    at = int(home == "_struct" and type(owner) is ModuleType)
     if at >= len(arguments) or type(raw := arguments[at]) is int or len(raw) > _LONGEST:
         return None
     before, after = arguments[:at], arguments[at + 1 :]

@@ -62,7 +62,9 @@ def follow(
     if (context.random() < 0.2) != is_backwards:
         left, right = right, left
     ordered = test is Test.LESS or test is Test.GREATER
-    if context.random() < (0.2 if parent.numbers else 0.1) and _shift(context, parent, choices, left, right, ordered):
+    if context.random() < (0.2 if parent.numbers else 0.1) and _shift(
+        context, parent, choices, left, right, ordered
+    ):
         # A leaf that equals one side may stand on the other side as well.
         return True
     for have, want in ((left, right), (right, left)):

@@ -9,8 +9,6 @@ from fuzzbridge.search.objective import Judge
 from fuzzbridge.search.runner import Runner, is_oversized
 from fuzzbridge.search.trial import Execution, Trial, Trials
 
-TRACED = True
-
 
 class Admission:
     def __init__(self, corpus: Corpus, runner: Runner, objective: Judge) -> None:
@@ -36,8 +34,7 @@ class Admission:
         if has_woken or is_first or any(type(gain.feedback) is Branches for gain in gains):
             # New code may call code that is not yet instrumented, and that in turn more.
             runner.executor.notice_random()
-            is_traced = TRACED or stored or trial.traced
-            repeat = Trial(choices, traced=is_traced, recorded=True, discovers=True)
+            repeat = Trial(choices, traced=True, recorded=True, discovers=True)
             while True:
                 again = yield repeat
                 if not self.passes(repeat, again):
@@ -46,11 +43,13 @@ class Admission:
                     break
                 has_woken = True
         elif not stored:
-            again = yield (repeat := Trial(choices, traced=TRACED or trial.traced, recorded=True))
+            again = yield (repeat := Trial(choices, traced=True, recorded=True))
             if not self.passes(repeat, again):
                 return
         if again is not execution:
-            gains = self._confirmed(gains, again) + (corpus.gains(again) if has_woken or not trial.traced else [])
+            gains = self._confirmed(gains, again) + (
+                corpus.gains(again) if has_woken or not trial.traced else []
+            )
         self._add(choices if again.record is None else again.record.choices, again, gains, stored)
         execution.worth = again.worth
 
@@ -74,8 +73,9 @@ class Admission:
     ) -> None:
         corpus = self._corpus
         if (gains or not corpus.scheduler.entries) and not is_oversized(choices):
-            entry = corpus.add(choices, execution, gains)
-            if stored or self._runner.is_wary:
+            born = 0 if stored else self._runner.progress.attempts
+            entry = corpus.add(choices, execution, gains, born)
+            entry.is_stored = stored
+            if stored or self._runner.plan.wary:
                 # Trimming has been done, or would walk into the crash.
                 entry.record = None
-            entry.is_stored, entry.born = stored, 0 if stored else self._runner.progress.attempts

@@ -38,6 +38,8 @@ class Corpus:
         self.coverage, self.rejected_coverage = Coverage(), Coverage()
         self.newest: list[Choice] | None = None
         self.added = 0
+        self.last_branch = 0
+        """The trials that had been run when the last new branch was found."""
         self._queues: list[Queue] = []
         self._fingerprints: set[int] = set()
         self._flukes: Counter[Hashable] = Counter()
@@ -80,12 +82,15 @@ class Corpus:
                 if self._flukes[feature[0]] >= _MOST_FLUKES:
                     self._unstable.add(feature[0])
 
-    def add(self, choices: list[Choice], execution: Execution, gains: list[Gain]) -> CorpusEntry:
-        entry = CorpusEntry(choices, record=execution.record)
+    def add(
+        self, choices: list[Choice], execution: Execution, gains: list[Gain], born: int
+    ) -> CorpusEntry:
+        entry = CorpusEntry(choices, record=execution.record, born=born)
         self.measure(entry, execution)
         worths = [feedback.award(feature, score, entry) for feedback, feature, score in gains]
         execution.worth = max(worths, default=0.0)
         if branches := [gain.feature[0] for gain in gains if type(gain.feedback) is Branches]:
+            self.last_branch = born
             self.coverage.note_rare(cast(int, branches[-1]))
         elif all(gain.feedback.worth < _WEIGHTY for gain in gains):
             # A long input shows many things by its length alone.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from random import Random
 
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
@@ -44,10 +43,10 @@ class CrashFilter:
         """The trial as it may run, or None."""
         if not self.any:
             return trial
-        if isinstance(trial.invent, Random):
-            return None
         if trial.invent is None:
             return None if self._holds_back(trial.choices) else trial
+        if not callable(trial.invent):
+            return None
         # New arguments can be looked at, but not what a test draws later.
         if choices := self._runner.executor.generate(None, trial.invent):
             return None if self._holds_back(choices) else replace(trial, choices=choices)

@@ -49,6 +49,8 @@ class Plan:
     """The values that are left in each shrunk hang or crash. Mutants with them are held back."""
     wreckage: set[str] = field(default_factory=set)
     """Identities that show only once another failure has spoilt the process."""
+    solves: bool = False
+    """Whether the solver may be used, where it is installed."""
     wary: bool = False
     """Whether hangs and crashes are so common that they starve the search."""
 

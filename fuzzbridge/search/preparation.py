@@ -14,14 +14,13 @@ from fuzzbridge.search.feedback import Gain
 from fuzzbridge.search.scheduler import CorpusEntry
 from fuzzbridge.search.trial import Execution, Trial, Trials, size_of
 
-WORTH = 0.12
-TRIMS = 3
-"""Misses in a row."""
+_LEAST_WORTH = 0.12
+_MOST_MISSES = 3
 _MOST_TRIMS = 24
 
 
 def prepare(corpus: Corpus, context: MutationContext, entry: CorpusEntry) -> Trials:
-    if entry.record is not None and entry.features and entry.worth >= WORTH:
+    if entry.record is not None and entry.features and entry.worth >= _LEAST_WORTH:
         record, entry.record = entry.record, None
         yield from _trim(corpus, context, entry, record)
     entry.record = None
@@ -67,7 +66,7 @@ def _trim(corpus: Corpus, context: MutationContext, entry: CorpusEntry, record: 
             too_few = count
     misses = 0
     for _ in range(_MOST_TRIMS):
-        if misses == TRIMS or (candidate := trimming.smaller(context, record)) is None:
+        if misses == _MOST_MISSES or (candidate := trimming.smaller(context, record)) is None:
             break
         misses = 0 if (yield from holds(candidate)) else misses + 1
     if record.choices is not entry.choices:

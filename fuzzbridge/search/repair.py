@@ -11,7 +11,7 @@ from fuzzbridge.search.experiment import solve
 from fuzzbridge.search.preparation import parent_from
 from fuzzbridge.search.trial import Execution, Trial
 
-REPAIRS = 3
+_REPAIRS = 3
 _TRIES = 5
 
 
@@ -29,7 +29,7 @@ def repaired(
 ) -> Generator[Trial, Execution, Execution]:
     """Run a mutant, and mend it. Returns the last execution, whose trace can still be read."""
     execution = yield Trial(choices, traced=True, recorded=True)
-    for _ in range(REPAIRS):
+    for _ in range(_REPAIRS):
         if not (broken := _broken(execution, equalities)) or not (mutant := parent_from(execution)):
             break
         site = context.pick(broken)

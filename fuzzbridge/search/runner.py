@@ -11,6 +11,7 @@ from fuzzbridge import limits
 from fuzzbridge.bridge import examples, lambdas, reference
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.outcomes import REJECTED
+from fuzzbridge.bridge.symbolic import Explorer
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import MARSHAL_VERSION
 from fuzzbridge.choices.record import Record
@@ -38,7 +39,7 @@ class Runner:
         self._runs = math.inf if plan.runs is None else plan.runs
         self.is_timed = plan.runs is None
         """Otherwise the clock must decide nothing, so that a seed repeats the run."""
-        self.is_wary, self.has_died = plan.wary, bool(plan.fatal)
+        self.plan = plan
         self.progress = Progress()
         self.shared: list[bytes] = []
         """Tapes from other workers, waiting to be run."""
@@ -117,6 +118,10 @@ class Runner:
 
     def _record(self, trial: Trial) -> Execution:
         executor, current, invent = self.executor, self._current, trial.invent
+        if isinstance(invent, Explorer):
+            current.begin_solving()
+            invent.run(executor.state)
+            return Execution(REJECTED, self._counters.zeros)
         current.publish(None if invent else trial.choices, executor.executions)
         if isinstance(invent, Random):
             executor.executions += 1

@@ -16,7 +16,6 @@ _RARE_BRANCHES = 6
 _OWNER_BONUS = 4
 _OWNERS_SHARE = 3.0
 _EASY = 100
-BORN, WORTH, PICKS = 1, 1, 0.7
 
 
 @dataclass(slots=True, eq=False)
@@ -120,7 +119,9 @@ class Scheduler:
         owner_of, reach = self._owners.get, self.reach
         rarity = sum((_OWNER_BONUS if owner_of(b) is entry else 1) / reach[b] for b in entry.rarest)
         # Otherwise each long input would take more of the time than a short one.
-        cost = max(entry.cost, entry.seconds / 8) * max(1, entry.cost / self.usual_cost) ** (1 - entry.worth)
+        cost = max(entry.cost, entry.seconds / 8) * max(1, entry.cost / self.usual_cost) ** (
+            1 - entry.worth
+        )
         # What was hard to find is likely to be far from the rest.
-        promise = (0.01 + rarity) * (_EASY + entry.born) ** BORN * (0.05 + entry.worth) ** WORTH
-        return float(promise / (cost * (1 + entry.picks) ** PICKS))
+        promise = (0.01 + rarity) * (_EASY + entry.born) ** 1.3 * (0.05 + entry.worth)
+        return float(promise / (cost * (1 + entry.picks) ** 0.7))

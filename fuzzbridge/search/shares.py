@@ -11,7 +11,7 @@ from fuzzbridge.search.trial import Trial, Trials
 _LEAST, _MOST = 0.4, 4.0
 _SHORTEST_MEMORY = 0.02
 _FRUIT, _PATIENCE, _TIRED = 0.4, 0.005, 0.15
-AWAITED = 2
+_KEEN = 2
 _IDLE_SECONDS = 0.001
 
 _due = attrgetter("due")
@@ -71,7 +71,7 @@ class Shares:
         merit = min(max((account.worth + 0.5) / (expected + 0.5), _LEAST), _MOST)
         account.fruitless = (account.fruitless + seconds) * max(0, 1 - worth / _FRUIT)
         if account.is_keen:
-            merit *= AWAITED
+            merit *= _KEEN
         elif account.stage.tires:
             merit *= max(_TIRED, 1 / (1 + account.fruitless / _PATIENCE))
         if account.stage.is_over:

@@ -32,7 +32,7 @@ class Stage:
         self.is_over = False
         self.spent = self.resumed = 0.0
         """Its effort in earlier stretches of time, and the runner's as this one began."""
-        self._unvisited = corpus.queue()
+        self.unvisited = corpus.queue()
 
     def trials(self) -> Trials:
         """One turn: a few dozen trials, or none if it has nothing to work on."""
@@ -40,13 +40,13 @@ class Stage:
 
     def is_awaited(self) -> bool:
         """Whether an entry of worth has yet to be visited."""
-        return self.tires and bool(self._unvisited) and -self._unvisited[0][0] >= 0.375
+        return self.tires and bool(self.unvisited) and -self.unvisited[0][0] >= 0.375
 
     def seconds(self) -> float:
         return self.spent + self.runner.spent - self.resumed
 
     def next_parent(self) -> ParentTrials:
-        scheduler, queue = self.corpus.scheduler, self._unvisited
+        scheduler, queue = self.corpus.scheduler, self.unvisited
         while queue and queue[0][2].is_retired:
             heapq.heappop(queue)
         keenness = self.keenness * min(1, 0.1 - 2 * queue[0][0]) if queue else 0

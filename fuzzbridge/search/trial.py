@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from fuzzbridge.bridge.executor import Invent
 from fuzzbridge.bridge.outcomes import REJECTED
+from fuzzbridge.bridge.symbolic import Explorer
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.operands import Operands, Trace
@@ -20,8 +21,8 @@ class Trial:
     recorded: bool = False
     discovers: bool = False
     """Whether to look out for code that is not yet instrumented."""
-    invent: Invent | Random | None = None
-    """Goes on past the end of the choices. With a generator, Hypothesis makes the whole input."""
+    invent: Invent | Random | Explorer | None = None
+    """Goes on past the end of the choices. Hypothesis or the solver makes a whole input."""
 
 
 class Execution:

@@ -85,7 +85,9 @@ def main(case, seconds, seeds):
     times = {}
     for part in ["", *(kind.__name__ for kind in (*STAGES, *FEEDBACKS))]:
         # Every row is divided by the first, so that one gets more seeds.
-        plans = [Plan(seed, seconds) for seed in range(1, seeds * (1 if part else 4) + 1)]
+        plans = [
+            Plan(seed, seconds, solves=True) for seed in range(1, seeds * (1 if part else 4) + 1)
+        ]
         times[part] = [in_child(test, link, plan, part) for plan in plans]
     print(json.dumps(times))
 

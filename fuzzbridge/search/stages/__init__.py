@@ -13,6 +13,7 @@ from fuzzbridge.search.stages import (
     pursuit,
     solving,
     splicing,
+    symbolic,
     wandering,
 )
 
@@ -31,4 +32,5 @@ STAGES: list[type[Stage]] = [
     splicing.Splicing,
     growth.Growth,
     generation.HypothesisGeneration,
+    symbolic.Symbolic,
 ]

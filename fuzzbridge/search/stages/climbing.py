@@ -35,6 +35,7 @@ class Climbing(Stage):
 
     def trials(self) -> Trials:
         context, slopes = self.context, list(self._slopes())
+        self.unvisited.clear()
         if not slopes:
             return
         feedback, feature, climb = min(

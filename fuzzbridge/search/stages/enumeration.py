@@ -19,7 +19,7 @@ class Enumeration(Stage):
 
     def trials(self) -> Trials:
         odometer = self._odometer
-        while not (odometer.abandoned or self.runner.has_died):
+        while not (odometer.abandoned or self.runner.plan.fatal):
             yield Trial([], invent=odometer.invent)
             odometer.advance()
             if odometer.complete:

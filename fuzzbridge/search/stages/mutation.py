@@ -8,7 +8,7 @@ _DISCOVERING = 1 / 32
 
 
 class Mutation(Stage):
-    share, keenness, tires = 4.0, 0.4, False
+    share, keenness, tires = 6.0, 0.4, False
 
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None:

@@ -48,9 +48,7 @@ class Pursuit(Comparisons):
             if not (further and frontier):
                 frontier = parent.comparisons
 
-    def _advance(
-        self, parent: Parent, frontier: Sequence[Comparison]
-    ) -> ParentTrials:
+    def _advance(self, parent: Parent, frontier: Sequence[Comparison]) -> ParentTrials:
         context = self.context
         misses = [each for each in frontier if each.left != each.right]
         goals = self.goals.choose(misses, _TRIES, eagerness=0.3, tries_per_goal=6)
