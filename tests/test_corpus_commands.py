@@ -97,9 +97,11 @@ def test_prune_keeps_coverage_and_whatever_fails_hangs_or_crashes(project):
     status, output = project.command("corpus", "prune", "--timeout", "300ms")
     assert status == 0, output
     # Only our own counters tell two turns of the loop from one, and the arms of the last line.
-    assert values_in(store) == [0, 1, 2, 13, 14, 15, *values_in(store)[6:7], 987_654_321]
-    assert values_in(store)[6] > 2000
-    assert "6,001 -> 8 inputs" in output and "2 kept because they hang or crash" in output
+    # 12 and 16 are the nearest to the comparisons that fail, and 2000 is the last line's bound.
+    *small, high, higher, rare = sorted(values_in(store))
+    assert (small, rare) == ([0, 1, 2, 12, 13, 14, 15, 16, 2000], 987_654_321)
+    assert 2000 < high < higher
+    assert "6,001 -> 12 inputs" in output and "2 kept because they hang or crash" in output
     assert covered(project) == before
 
 

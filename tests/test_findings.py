@@ -267,7 +267,7 @@ def test_one_failing_worker_of_two_fails_the_run(project):
 
 @pytest.mark.parametrize(
     "module, broken",
-    [("search.fuzzer", "Fuzzer.tell"), ("bridge.watch", "Draw")],
+    [("search.fuzzer", "Fuzzer.run"), ("bridge.watch", "Draw")],
 )
 def test_a_fault_of_our_own_exits_3_and_is_no_finding(project, module, broken):
     # An attribute that is missing makes fuzzbridge's own code raise.

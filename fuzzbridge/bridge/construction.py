@@ -23,7 +23,7 @@ def quick_construction() -> Iterator[None]:
             patches.setattr(kind, "is_cacheable", property(_is_cacheable))
         # Users hold the function by many names, so what it calls is changed instead.
         for cell in numbers.integers.__closure__ or ():
-            if getattr(cell.cell_contents, "__name__", "") == "integers":
+            if getattr(cell.cell_contents, "__name__", "") == "cached_strategy":
                 patches.setattr(cell, "cell_contents", _quick_integers(cell.cell_contents))
         yield
 

@@ -2,7 +2,6 @@
 
 import inspect
 from collections import defaultdict
-from types import SimpleNamespace
 from typing import Any
 
 from hypothesis import stateful
@@ -21,7 +20,7 @@ _STEP_CHANCE = 0.93
 
 _STATEFUL = vars(stateful)
 _STAND_INS: dict[str, Any] = {
-    "RepresentationPrinter": lambda *_, **__: SimpleNamespace(singleton_pprinters={}),
+    "RepresentationPrinter": lambda *_, **__: None,
     # This one is made last, so any machine that ours makes in turn is whole.
     "RuleStrategy": lambda _: _STATEFUL.update(_ORIGINALS),
 }
@@ -184,7 +183,11 @@ def _run_rule(machine: Any, rule: Any, values: dict[str, Any]) -> None:
     result = rule.function(machine, **values)
     if rule.targets:
         results = result.values if isinstance(result, MultipleResults) else [result]
-        machine._add_results_to_targets(rule.targets, results)
+        # As Hypothesis does it, less the printing.
+        for target in rule.targets:
+            for each in results:
+                machine.names_to_values[name := machine._new_name(target)] = each
+                machine.bundles.setdefault(target, []).append(VarReference(name))
     elif result is not None:
         refuse_result(rule.function, result)
 

@@ -72,7 +72,9 @@ class _Pruner:
         mended = {r.saved: r.mended for r in readings if r.mended is not None}
         kept = failing | _first_with_news(readings)
         features = yield from self._observe(_first(kept, arcs.done), "features", 0.8)
-        kept |= _first_with_news(features.readings) | (set(arcs.done) - set(features.done))
+        outdone = {saved for reading in features.readings for saved in reading.outdoes}
+        kept |= {reading.saved for reading in features.readings} - outdone
+        kept |= set(arcs.done) - set(features.done)
         result.stale, result.failing = len(mended), len(failing)
         result.fatal = len(arcs.fatal) + len(features.fatal)
         result.unreached = len(self._tapes) - len(features.done) - result.fatal

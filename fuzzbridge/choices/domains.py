@@ -95,14 +95,20 @@ class Floats:
             return self.nan
         if choice:
             return self.low <= choice <= self.high and abs(choice) >= self.smallest
+        if self.low < 0 < self.high:
+            return True
         return _signed(self.low) <= _signed(choice) <= _signed(self.high)
 
     def bend(self, choice: Choice) -> float:
+        if type(choice) is float and self.low < choice < self.high and abs(choice) >= self.smallest:
+            return choice
         if isinstance(choice, str | bytes):
             choice = len(choice)
         if isinstance(choice, int):
             choice = float(choice) if choice.bit_length() < 1024 else math.inf
         edge = self.high if choice > self.high else self.low
+        if (choice > self.high or choice < self.low) and abs(edge) >= self.smallest:
+            return edge
         nearest_first = (choice, 0.0, -0.0, self.smallest, -self.smallest, self.high)
         if not self.low <= choice <= self.high and choice == choice:
             nearest_first = (edge, *nearest_first[1:])

@@ -149,24 +149,26 @@ def _reshaped(
     asked = [(n, c.left) for n in nodes if type(n) is dict for c in lookups if tuple(n) == c.right]
     if asked and roll < 0.75:
         node, key = context.pick([(n, key) for n, key in asked if key not in n] or asked)
-        node[key] = _sample(context, parent)
+        node[key] = _sample(context, comparison)
     elif node is not root and (not node or context.random() < 0.4):
         if type(node) is dict:
-            node[word] = _sample(context, parent)
+            node[word] = _sample(context, comparison)
         else:
-            node += [context.pick([_sample(context, parent), *node[-1:]])] * context.pick((1, 1, 4))
+            node += [context.pick([_sample(context, comparison), *node[-1:]])] * context.pick(
+                (1, 1, 4)
+            )
     else:
         key = context.pick(list(node) if type(node) is dict else range(len(node)))
         if node is not root and context.random() < 0.2:
             del node[key]
         else:
-            node[key] = _sample(context, parent)
+            node[key] = _sample(context, comparison)
     return root[0]
 
 
-def _sample(context: MutationContext, parent: Parent) -> Any:
+def _sample(context: MutationContext, comparison: Comparison | None) -> Any:
     fresh = context.fresh
-    if context.random() < 0.3 and parent.comparisons:
-        return context.pick(parent.comparisons).right
+    if comparison and comparison.test is not Test.IN and context.random() < 0.7:
+        return comparison.right
     scalar = fresh.choice(_DOMAINS[context.pick((bool, int, int, float, str, str))])
     return context.pick(({}, [], [{}], [scalar], None, scalar, scalar, scalar))

@@ -11,9 +11,18 @@ class Dictionary:
     def __init__(self) -> None:
         self.words: list[str] = []
         """Bytes stand here as Latin-1 text."""
+        self.tokens: list[str] = []
+        """The words that the program has been seen to look for, where others are only messages."""
+        self._tokens: set[Any] = set()
         self.numbers: list[int | float] = []
         self.patterns: list[re.Pattern[Any]] = []
         self._known: set[tuple[type, Any]] = set()
+
+    def learn_token(self, value: str | bytes) -> None:
+        if value not in self._tokens and len(self.tokens) < _MOST_ENTRIES:
+            self._tokens.add(value)
+            if 0 < len(value) <= _LONGEST_WORD:
+                self.tokens.append(value.decode("latin-1") if isinstance(value, bytes) else value)
 
     def holds(self, value: Any) -> bool:
         if isinstance(value, bytes):

@@ -8,6 +8,7 @@ from typing import TypeAlias, TypeVar, cast
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.counters import Coverage, reached
 from fuzzbridge.instrument.operands import Trace
+from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.feedback import Feedback, Gain
@@ -23,6 +24,7 @@ _MOST_DONORS = 512
 _MOST_QUEUED = 2048
 _MOST_FINGERPRINTS = 50_000
 _MOST_FLUKES = 3
+_MOST_TOKENS = 16
 _WEIGHTY = 0.6
 _SECONDS_PER_COUNT = 1e-7
 
@@ -118,6 +120,12 @@ class Corpus:
         self.scheduler.place(entry, reached(counts), marks)
 
     def donate(self, parent: Parent) -> None:
+        constants, dictionary = self.feedbacks[0].constants.values, self._context.fresh.dictionary
+        for _, test, left, right, _, _ in parent.comparisons:
+            members = right[:_MOST_TOKENS] if test is Test.IN and type(right) is tuple else (right,)
+            for token in (left, *members):
+                if type(token) in (str, bytes) and token in constants:
+                    dictionary.learn_token(token)
         donors = self._context.donors
         if len(donors) < _MOST_DONORS:
             donors.append(parent)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from random import Random
+from typing import NoReturn
 
 from fuzzbridge.bridge import examples
 from fuzzbridge.bridge.outcomes import REJECTED
@@ -11,6 +12,7 @@ from fuzzbridge.choices.domains import Integers
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.suggestions import suggested
 from fuzzbridge.choices.tape import Choice
+from fuzzbridge.instrument.counters import CAPACITY, hits
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.search.admission import Admission
@@ -56,6 +58,12 @@ class Fuzzer:
     def tell(self, execution: Execution) -> None:
         self._asked = self._trials.send(execution)
 
+    def run(self) -> NoReturn:
+        """Our own driver. It is the same loop, less two calls for each trial."""
+        trial, execute, send = self.ask(), self.runner.execute, self._trials.send
+        while True:
+            trial = send(execute(trial))
+
     def take_in(self, trial: Trial, *, stored: bool = False) -> Execution:
         """Run an input out of turn, with the repeats that it calls for. Returns the last."""
         execution = self.runner.execute(trial)
@@ -79,7 +87,7 @@ class Fuzzer:
     def _search(self) -> Trials:
         yield from self._open()
         runner, corpus, crash_filter = self.runner, self.corpus, self._filter
-        is_new, is_tripped = corpus.coverage.is_new, runner.instrumenter.counters.is_tripped
+        is_new, counters = corpus.coverage.is_new, runner.instrumenter.counters
         shares = Shares(self.stages)
         while True:
             while runner.shared:
@@ -93,13 +101,13 @@ class Fuzzer:
                     runner.spent += _QUANTUM / 256
                 else:
                     execution = yield trial
-                    # Nearly every input ends here.
+                    # Nearly every input ends here, so `is_tripped` is spelled out.
                     if (
                         execution.outcome is not None
                         or trial.traced
                         or trial.discovers
                         or execution.observed
-                        or is_tripped()
+                        or not hits.startswith(counters.quiet, CAPACITY)
                         or is_new(execution.counts)
                         or not added
                     ):

@@ -1,5 +1,6 @@
 """Chooses which of an input's comparisons are worth a try at turning."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.search.corpus import Corpus
 from fuzzbridge.search.feedbacks.outcomes import Outcomes
 from fuzzbridge.search.feedbacks.tables import Entries
+from fuzzbridge.search.scheduler import CorpusEntry
 
 _MOST_REMEMBERED = 50_000
 _ORDERED = 0.4
@@ -30,15 +32,18 @@ class Goals:
 
     def choose(
         self,
+        entry: CorpusEntry,
         comparisons: Sequence[Comparison],
         most: int,
-        eagerness: float,
         tries_per_goal: float = 4,
+        least_eagerness: float = 0,
     ) -> list[tuple[Comparison, float]]:
         """Each with its urgency from 0 to 1, which is high for what is unmet and seldom tried.
 
-        `eagerness` is added to all, since what is met elsewhere may lead further in a new input.
+        In an entry of worth all are tried, since what is met elsewhere may lead further here.
         """
+        entry.visits[self] += 1
+        eagerness = max(entry.worth / math.sqrt(entry.visits[self]), least_eagerness)
         by_goal: dict[Hashable, list[Comparison]] = {}
         constants, tries, random = self._constants, self._tries, self._context.random
         for comparison in comparisons:

@@ -39,7 +39,7 @@ class CorpusEntry:
     born: int = 0
     """The trials that it took to find."""
     picks: int = 0
-    visits: Counter[type] = field(default_factory=Counter)
+    visits: Counter[object] = field(default_factory=Counter)
     is_stored: bool = False
 
     @property

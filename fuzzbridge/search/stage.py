@@ -27,7 +27,7 @@ class Stage:
 
     def __init__(self, corpus: Corpus, context: MutationContext, runner: Runner) -> None:
         self.corpus, self.context, self.runner = corpus, context, runner
-        self.entry: CorpusEntry | None = None
+        self.entry = CorpusEntry([])
         """The one that it is working on."""
         self.is_over = False
         self.spent = self.resumed = 0.0
@@ -62,6 +62,5 @@ class Stage:
 
     def afford(self, trials: int) -> int:
         """Fewer on an entry that is slow, and has shown little."""
-        assert self.entry is not None
         share = 2 * self.corpus.scheduler.usual_cost / self.entry.cost + 2 * self.entry.worth**2
         return 1 + int(trials * min(1, share))

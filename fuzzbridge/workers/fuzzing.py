@@ -71,9 +71,7 @@ def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
     ):
         if plan.engine == "libFuzzer":
             driver.run(fuzzer, plan.seed)
-        ask, execute, tell = fuzzer.ask, runner.execute, fuzzer.tell
-        while True:
-            tell(execute(ask()))
+        fuzzer.run()
     fuzzer.summarize(is_last=True)
     with contextlib.suppress(SliceOver):
         runner.flush()

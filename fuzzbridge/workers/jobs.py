@@ -81,6 +81,8 @@ class Reading(NamedTuple):
     fails: bool = False
     mended: bytes | None = None
     """The choices that were really used, if they are not the stored ones."""
+    outdoes: Set[bytes] = frozenset()
+    """Earlier inputs that are now the best for nothing."""
 
 
 class Batch(NamedTuple):

@@ -18,6 +18,7 @@ from fuzzbridge.findings.origins import OWN_FOLDER, Origin, origin_of
 from fuzzbridge.search.fuzzer import Fuzzer
 from fuzzbridge.search.plan import Plan, Unlinked
 from fuzzbridge.search.runner import Runner
+from fuzzbridge.search.scheduler import CorpusEntry
 from fuzzbridge.search.trial import Execution, Trial
 from fuzzbridge.targets.protocol import forget_captured_output
 from fuzzbridge.workers.jobs import Batch, Measure, Reading
@@ -103,12 +104,17 @@ def _features(executor: Executor, link: Link) -> Iterator[Observe]:
     plan = Plan(seed=0)
     runner = _RunnerInPlace(executor, plan, Unlinked(link.current, link.root))
     fuzzer = Fuzzer(runner, _Indifferent(), plan)
+    kept: dict[CorpusEntry, bytes] = {}
 
     def observe(saved: bytes, choices: list[Choice]) -> Reading | None:
         running, added = link.current.read(), fuzzer.corpus.added
         runner.place = running.executions if running else 0
         fuzzer.take_in(Trial(choices, traced=True), stored=True)
-        return Reading(saved, {saved}) if fuzzer.corpus.added > added else None
+        if fuzzer.corpus.added == added:
+            return None
+        outdone = {kept.pop(entry) for entry in list(kept) if not entry.features}
+        kept[fuzzer.corpus.scheduler.entries[-1]] = saved
+        return Reading(saved, {saved}, outdoes=outdone)
 
     with runner.instrumenting():
         yield observe

@@ -51,8 +51,7 @@ def search(test, link, plan, without, pipe):
         fuzzer = Fuzzer(runner, Objective(), plan)
         with executor.active(), runner.instrumenting():
             try:
-                while True:
-                    fuzzer.tell(runner.execute(fuzzer.ask()))
+                fuzzer.run()
             except SliceOver:
                 finish(None)
 

@@ -1,6 +1,5 @@
 """Follows an input's comparisons: finds one operand in the input, and puts the other there."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -24,17 +23,12 @@ class Comparisons(Stage):
         if parent := (yield from self.next_parent()):
             yield from self.follow(parent, self.afford(24), parent.comparisons)
 
-    def eagerness(self) -> float:
-        assert self.entry is not None
-        self.entry.visits[type(self)] += 1
-        return self.entry.worth / math.sqrt(self.entry.visits[type(self)])
-
     def follow(self, parent: Parent, count: int, comparisons: Sequence[Comparison]) -> Trials:
         context, equalities = self.context, equalities_of(parent)
         # Tracing costs more with each comparison, so a long trace gets fewer traced tries.
         affordable = min(1, 64 / (1 + len(parent.comparisons)))
         mutants, tried = [], [parent.choices]
-        for comparison, urgency in self.goals.choose(comparisons, count, self.eagerness()):
+        for comparison, urgency in self.goals.choose(self.entry, comparisons, count):
             choices = parent.choices.copy()
             if hints.follow(context, parent, choices, comparison) and choices not in tried:
                 tried.append(choices)

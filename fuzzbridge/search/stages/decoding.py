@@ -15,7 +15,7 @@ class Decoding(Comparisons):
         if not (decodings := distinct(parent.decodings)):
             return
         parent.decodings = decodings
-        goals = self.goals.choose(parent.comparisons, count := self.afford(16), self.eagerness())
-        for comparison in [*(goal for goal, _ in goals), *[None] * (count // 2 + 1)]:
-            if choices := recode(context, parent, context.pick(parent.decodings), comparison):
+        goals = self.goals.choose(self.entry, parent.comparisons, self.afford(24))
+        for comparison in [*(goal for goal, _ in goals), *[None] * int(4 + 32 * self.entry.worth)]:
+            if choices := recode(context, parent, context.pick(decodings), comparison):
                 yield Trial(choices, traced=len(parent.comparisons) < 100)

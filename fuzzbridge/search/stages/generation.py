@@ -21,14 +21,15 @@ class Generation(Stage):
         inventor = fresh.swarm_inventor if context.random() < 0.5 else fresh.inventor
         execution = yield Trial(prefix, invent=inventor(int(8 * 16 ** context.random() ** 1.5)))
         if parent := parent_from(execution):
-            for _ in range(int(16 ** context.random()) - 1):
+            # Drawing is slow, so as time goes by each new input is put to more use.
+            for _ in range(int(16 ** context.random() * min(1 + 30 * self.spent, 5)) - 1):
                 yield Trial(mutate(context, parent))
 
 
 class HypothesisGeneration(Stage):
     """Inputs as the test's own run would make them, so that we miss nothing that it would find."""
 
-    share, delay, tires = 0.25, 1.0, False
+    share, delay, tires = 0.15, 1.0, False
 
     def trials(self) -> Trials:
         yield Trial([], invent=self.context.fresh.generator)

@@ -7,19 +7,23 @@ from fuzzbridge.choices.record import Span
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate import relations
 from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.search.preparation import parent_from
 from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials
 
-_FIRST_LIMIT = 600
+_FIRST_LIMIT = 2000
 _CHOICES_PER_SECOND = 400_000
 _LEAST_PATIENCE = 0.004
 
 
 class Growth(Stage):
-    share, delay = 0.4, 0.02
+    share, delay, tires = 0.5, 0.02, False
 
     def trials(self) -> Trials:
         context, parent = self.context, (yield from self.next_parent())
+        if parent is None or context.random() < 0.3:
+            # The corpus may hold only empty ones, which coverage likes as well as any.
+            parent = parent_from((yield Trial([], invent=context.fresh.inventor(16))))
         if parent is None:
             return
         spans = [span for span in parent.collections if len(span.cuts) > 1]

@@ -13,8 +13,7 @@ class Mutation(Stage):
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None:
             return
-        context, runner, entry, count = self.context, self.runner, self.entry, self.afford(32)
-        assert entry is not None
+        context, runner, entry, count = self.context, self.runner, self.entry, self.afford(48)
         if context.random() < _DISCOVERING:
             # Code that is reached through a table or a plugin may change no counter.
             yield Trial(mutate(context, parent), recorded=True, discovers=True)

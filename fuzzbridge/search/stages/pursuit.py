@@ -51,7 +51,7 @@ class Pursuit(Comparisons):
     def _advance(self, parent: Parent, frontier: Sequence[Comparison]) -> ParentTrials:
         context = self.context
         misses = [each for each in frontier if each.left != each.right]
-        goals = self.goals.choose(misses, _TRIES, eagerness=0.3, tries_per_goal=6)
+        goals = self.goals.choose(self.entry, misses, _TRIES, tries_per_goal=6, least_eagerness=0.3)
         for comparison, _ in goals:
             choices = parent.choices.copy()
             if hints.follow(context, parent, choices, comparison) and (

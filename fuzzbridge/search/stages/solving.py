@@ -14,6 +14,6 @@ class Solving(Comparisons):
             return
         suitable = [each for each in parent.comparisons if each.test <= Test.SUFFIX]
         suitable = [each for each in suitable if each.test or each.left != each.right]
-        chosen = self.goals.choose(suitable, self.afford(6), self.eagerness(), tries_per_goal=1.5)
+        chosen = self.goals.choose(self.entry, suitable, self.afford(6), tries_per_goal=1.5)
         for comparison in dict.fromkeys(comparison for comparison, _ in chosen):
             yield from solve(self.context, parent, comparison)

@@ -7,7 +7,7 @@ from fuzzbridge.search.feedbacks.nearness import Nearness
 from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials
 
-_CALM = 1.5
+_CALM = 2.0
 _FIRST_SECONDS, _LATER_SHARE = 3.5, 0.05
 _IMPORT = 1.0
 _SMALL_PROGRAM = 100
@@ -25,6 +25,7 @@ class Symbolic(Stage):
         # The solver gives up by the clock, so a seed would not repeat a run.
         is_wanted = runner.plan.solves and runner.is_timed and not runner.plan.fatal
         self.is_over = explorer.is_over or not (is_wanted and symbolic.is_available())
+        self.is_over |= runner.executor.is_machine
         if self.is_over or not self._is_stuck():
             return
         if self.context.random() < 0.1:
@@ -37,14 +38,11 @@ class Symbolic(Stage):
 
     def _is_stuck(self) -> bool:
         corpus, runner = self.corpus, self.runner
+        branches, seconds = runner.instrumenter.counters.count, runner.seconds
         # It seldom gets through a large program, so there it has only its small share.
-        allowance = _FIRST_SECONDS * (runner.instrumenter.counters.count < _SMALL_PROGRAM)
-        if (
-            self.spent + _IMPORT > allowance + _LATER_SHARE * runner.seconds
-            or runner.seconds < _CALM
-        ):
-            return False
-        if runner.progress.attempts < 2 * corpus.last_branch:
+        allowance = _FIRST_SECONDS * (branches < _SMALL_PROGRAM) + _LATER_SHARE * seconds
+        if not _CALM < seconds < runner.end - _IMPORT or self.spent + _IMPORT > allowance:
             return False
         nearness = corpus.feedback(Nearness)
-        return bool(nearness and nearness.best)
+        is_calm = runner.progress.attempts > 2 * corpus.last_branch
+        return is_calm and len(corpus.coverage.rare) > 1 and bool(nearness and nearness.best)

@@ -24,5 +24,5 @@ class Wandering(Comparisons):
             parent = parent_from(mended)
         if parent is not None:
             yield from self.follow(parent, self.afford(6), parent.comparisons)
-            for _ in range(self.afford(16)):
+            for _ in range(self.afford(32)):
                 yield Trial(mutate(context, parent))
