@@ -281,9 +281,10 @@ def test_a_maximum_and_a_near_comparison_are_stored_and_come_back(search):
 
 def test_a_stage_gets_time_by_what_it_has_lately_gained():
     class Plain(Stage):
-        share, tires = 1.0, False
+        share, stamina = 1.0, 1.0
 
         def __init__(self):
+            self.unvisited = []
             self.spent, self.is_over, self.corpus = 0.0, False, SimpleNamespace(added=0)
 
     stages = [Plain(), Plain()]

@@ -58,7 +58,9 @@ class Integers:
         )
 
     def bend(self, choice: Choice) -> int:
-        if isinstance(choice, str | bytes):
+        if type(choice) is int:
+            number = choice
+        elif isinstance(choice, str | bytes):
             number = len(choice)
         else:
             number = int(choice) if isinstance(choice, int) or math.isfinite(choice) else 0
@@ -222,8 +224,10 @@ class Binaries:
     def bend(self, choice: Choice) -> bytes:
         if not isinstance(choice, bytes):
             text = as_text(choice)
-            wide = max(text, default="") > "\xff"
-            choice = text.encode("utf-8" if wide else "latin-1", "surrogatepass")
+            try:
+                choice = text.encode("latin-1")
+            except UnicodeEncodeError:
+                choice = text.encode("utf-8", "surrogatepass")
         return choice[: self.longest].ljust(self.shortest, b"\0")
 
     def rank(self, choice: bytes) -> Any:
@@ -232,6 +236,8 @@ class Binaries:
 
 def as_text(choice: Choice) -> str:
     """Text as it is, bytes one to a character, and a number as it is written."""
+    if type(choice) is str:
+        return choice
     if isinstance(choice, bytes):
         return choice.decode("latin-1")
     if isinstance(choice, int) and choice.bit_length() > 2000:

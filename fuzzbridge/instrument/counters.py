@@ -81,7 +81,7 @@ class Coverage:
         self._rare_mask = 0
         self._combinations: set[int] = set()
         self._maxima = bytearray()
-        self._dull: set[bytes] = set()
+        self.dull: set[bytes] = set()
         """Counts that were not new. Most executions repeat some, and a look-up is quicker."""
         self._seen = self._once = self._watched = self._headroom = self._carries = 0
 
@@ -90,7 +90,7 @@ class Coverage:
         return self._once.bit_count()
 
     def is_new(self, counts: bytes) -> bool:
-        if counts in self._dull:
+        if counts in self.dull:
             return False
         if len(counts) != len(self._maxima):
             self._maxima += bytes(len(counts) - len(self._maxima))
@@ -104,9 +104,9 @@ class Coverage:
             return True
         if self._rare_mask and self._combination(counts) not in self._combinations:
             return True
-        if len(self._dull) * len(counts) > _DULL_BYTES or len(self._dull) > _DULL_BYTES // 100:
-            self._dull.clear()
-        self._dull.add(counts)
+        if len(self.dull) * len(counts) > _DULL_BYTES or len(self.dull) > _DULL_BYTES // 100:
+            self.dull.clear()
+        self.dull.add(counts)
         return False
 
     def absorb(self, counts: bytes) -> list[int]:

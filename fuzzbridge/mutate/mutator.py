@@ -30,9 +30,9 @@ def mutate(context: MutationContext, parent: Parent) -> list[Choice]:
         choices = parent.choices.copy()
     while parent.leaves:
         roll = random()
-        if roll < 0.68 or len(parent.leaves) == 1:
+        if roll < 0.72 or len(parent.leaves) == 1:
             leaves.change_leaf(context, parent, choices)
-        elif roll < 0.78:
+        elif roll < 0.8:
             leaves.borrow_leaves(context, parent, choices)
         elif roll < 0.85:
             leaves.redraw_leaves(context, parent, choices)
@@ -40,6 +40,6 @@ def mutate(context: MutationContext, parent: Parent) -> list[Choice]:
             leaves.copy_leaf(context, parent, choices)
         else:
             leaves.change_equal_leaves(context, parent, choices)
-        if random() < 0.65:
+        if random() < 0.7:
             break
     return choices

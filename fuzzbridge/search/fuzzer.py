@@ -12,7 +12,6 @@ from fuzzbridge.choices.domains import Integers
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.suggestions import suggested
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.instrument.counters import CAPACITY, hits
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.search.admission import Admission
@@ -59,7 +58,9 @@ class Fuzzer:
         self._asked = self._trials.send(execution)
 
     def run(self) -> NoReturn:
-        """Our own driver. It is the same loop, less two calls for each trial."""
+        """Our own driver. Nobody else need see each input, so dull ones run in bursts."""
+        if not self._filter.any:
+            self.runner.dull = self.corpus.coverage.dull
         trial, execute, send = self.ask(), self.runner.execute, self._trials.send
         while True:
             trial = send(execute(trial))
@@ -87,27 +88,27 @@ class Fuzzer:
     def _search(self) -> Trials:
         yield from self._open()
         runner, corpus, crash_filter = self.runner, self.corpus, self._filter
-        is_new, counters = corpus.coverage.is_new, runner.instrumenter.counters
+        is_new, is_tripped = corpus.coverage.is_new, runner.is_tripped
         shares = Shares(self.stages)
         while True:
             while runner.shared:
                 yield from self._offer_stored(runner.shared.pop())
             account, started, added = shares.next(), runner.effort(), corpus.added
             turn, trial = account.resume(started)
-            is_idle, worth, until = trial is None, 0.0, started + _QUANTUM
-            while trial is not None and runner.spent < until:
+            is_idle, worth, runner.until = trial is None, 0.0, started + _QUANTUM
+            while trial is not None and runner.spent < runner.until:
                 if crash_filter.any and (trial := crash_filter.vet(trial)) is None:
                     execution = Execution(REJECTED, b"")
                     runner.spent += _QUANTUM / 256
                 else:
                     execution = yield trial
-                    # Nearly every input ends here, so `is_tripped` is spelled out.
+                    # Nearly every input ends here.
                     if (
                         execution.outcome is not None
                         or trial.traced
                         or trial.discovers
                         or execution.observed
-                        or not hits.startswith(counters.quiet, CAPACITY)
+                        or is_tripped()
                         or is_new(execution.counts)
                         or not added
                     ):

@@ -1,7 +1,7 @@
 """Runs inputs one at a time: publishes each, reads its counters, and keeps the accounts."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, nullcontext
 from marshal import dumps
 from random import Random
@@ -17,6 +17,7 @@ from fuzzbridge.choices.current_input import MARSHAL_VERSION
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.clock import clock
+from fuzzbridge.instrument.counters import CAPACITY, hits
 from fuzzbridge.instrument.instrumenter import Instrumenter
 from fuzzbridge.instrument.operands import Trace
 from fuzzbridge.mutate.dictionary import Dictionary
@@ -24,6 +25,7 @@ from fuzzbridge.search.plan import Link, Plan, Progress, Reach, SliceOver, is_sp
 from fuzzbridge.search.trial import Execution, Trial, size_of
 
 _REPORT_INTERVAL = 0.2
+_INPUT_BYTES = limits.INPUT_BYTES
 # What trials are taken to cost where the clock must decide nothing.
 _PLAIN_SECONDS, _WATCHED_SECONDS, _HYPOTHESIS_SECONDS = 2e-5, 8e-5, 6e-4
 
@@ -50,6 +52,10 @@ class Runner:
         """The value of `seconds` at which the slice is over."""
         self.spent = 0.0
         """The `effort` as the last trial began."""
+        self.dull: Container[bytes] = ()
+        """Counts that are known to show nothing. Without any, each trial is one execution."""
+        self.until = 0.0
+        """The `effort` at which a burst is interrupted."""
         self._trace: Trace | None = None
         self._observed: Any = None
         executor.observe = self._observe
@@ -75,39 +81,61 @@ class Runner:
         self._next_report = self._started + _REPORT_INTERVAL
 
     def execute(self, trial: Trial) -> Execution:
-        """This is the hot path."""
-        executor, progress, counters = self.executor, self.progress, self._counters
+        executor = self.executor
         if (now := self._clock()) > self._next_report or executor.executions >= self._runs:
             self.report()
         self._observed = None
         self.spent = now if self.is_timed else self.spent + _PLAIN_SECONDS
-        progress.attempts += 1
         if trial.traced or self._trace is not None:
             self._set_tracing(trial.traced)
-        counters.live[:] = counters.zeros
-        if trial.recorded or trial.invent is not None:
-            execution = self._record(trial)
-        else:
-            choices = trial.choices
-            published = dumps((progress.attempts, executor.executions, choices), MARSHAL_VERSION)
-            if len(published) > limits.INPUT_BYTES and is_oversized(choices):
-                progress.rejected += 1
-                return Execution(REJECTED, counters.zeros)
-            self._memory[: len(published)] = published
-            try:
-                self._current.log(published)
-            except ValueError:
-                self._current.turn_page(published)
-            progress.choices += len(choices)
-            execution = Execution(executor.run(choices), counters.live.tobytes())
+        is_plain = not trial.recorded and trial.invent is None
+        execution = self._run(trial) if is_plain else self._record(trial)
         if execution.outcome is REJECTED:
-            progress.rejected += 1
+            self.progress.rejected += 1
         if trial.traced:
             execution.size = size_of(trial.choices)
             execution.trace = self._trace = Trace(self.instrumenter.constants)
         if self._observed is not None:
             execution.observed = self._observed
         return execution
+
+    def _run(self, trial: Trial) -> Execution:
+        """The hot path. While a burst's inputs show nothing, it goes on without a word."""
+        executor, progress, current, choices = (
+            self.executor,
+            self.progress,
+            self._current,
+            trial.choices,
+        )
+        memory, live, zeros = self._memory, self._counters.live, self._counters.zeros
+        while True:
+            progress.attempts += 1
+            published = dumps((progress.attempts, executor.executions, choices), MARSHAL_VERSION)
+            if (size := len(published)) > _INPUT_BYTES and is_oversized(choices):
+                return Execution(REJECTED, zeros)
+            memory[:size] = published
+            try:
+                current.log(published)
+            except ValueError:
+                current.turn_page(published)
+            progress.choices += len(choices)
+            live[:] = zeros
+            outcome, counts = executor.run(choices), live.tobytes()
+            if (
+                not trial.left
+                or counts not in self.dull
+                or outcome is not None
+                or self._observed is not None
+                or not hits.startswith(self._counters.quiet, CAPACITY)
+                or (now := self._clock()) > self._next_report
+                or executor.executions >= self._runs
+            ):
+                return Execution(outcome, counts)
+            self.spent = now if self.is_timed else self.spent + _PLAIN_SECONDS
+            if self.spent > self.until:
+                return Execution(outcome, counts)
+            trial.left -= 1
+            choices = trial.choices = trial.another()
 
     def _set_tracing(self, on: bool) -> None:
         if self._trace is not None:
@@ -118,6 +146,8 @@ class Runner:
 
     def _record(self, trial: Trial) -> Execution:
         executor, current, invent = self.executor, self._current, trial.invent
+        self.progress.attempts += 1
+        self._counters.live[:] = self._counters.zeros
         if isinstance(invent, Explorer):
             current.begin_solving()
             invent.run(executor.state)

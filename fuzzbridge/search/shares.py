@@ -10,7 +10,7 @@ from fuzzbridge.search.trial import Trial, Trials
 
 _LEAST, _MOST = 0.4, 4.0
 _SHORTEST_MEMORY = 0.02
-_FRUIT, _PATIENCE, _TIRED = 0.4, 0.005, 0.15
+_FRUIT, _PATIENCE = 0.4, 0.1
 _KEEN = 2
 _IDLE_SECONDS = 0.001
 
@@ -72,8 +72,9 @@ class Shares:
         account.fruitless = (account.fruitless + seconds) * max(0, 1 - worth / _FRUIT)
         if account.is_keen:
             merit *= _KEEN
-        elif account.stage.tires:
-            merit *= max(_TIRED, 1 / (1 + account.fruitless / _PATIENCE))
+        else:
+            stamina = account.stage.stamina
+            merit *= max(stamina, 1 / (1 + account.fruitless / (_PATIENCE * stamina)))
         if account.stage.is_over:
             self.accounts.remove(account)
         account.due += max(seconds, _IDLE_SECONDS * is_idle, 1e-6) / (account.stage.share * merit)

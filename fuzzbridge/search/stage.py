@@ -14,14 +14,18 @@ from fuzzbridge.search.trial import Execution, Trial, Trials
 
 ParentTrials: TypeAlias = Generator[Trial, Execution, Parent | None]
 
+_DIRECTED = 0.05
+"""The stamina of a stage that soon uses up what an entry offers it."""
+_WORTHY = 0.375
+
 
 class Stage:
     share: ClassVar[float]
     """Of the time, while no stage gains more than another."""
     delay: ClassVar[float] = 0.0
     """The seconds that it waits at first, so that easy bugs are not kept waiting."""
-    tires: ClassVar[bool] = True
-    """Whether it soon uses up what the entries offer it."""
+    stamina: ClassVar[float] = _DIRECTED
+    """The part of its share that is left to it after a long time without gain."""
     keenness: ClassVar[float] = 0.8
     """How often it prefers an entry that it has not yet visited."""
 
@@ -40,7 +44,8 @@ class Stage:
 
     def is_awaited(self) -> bool:
         """Whether an entry of worth has yet to be visited."""
-        return self.tires and bool(self.unvisited) and -self.unvisited[0][0] >= 0.375
+        is_worthy = bool(self.unvisited) and -self.unvisited[0][0] >= _WORTHY
+        return is_worthy and self.stamina == _DIRECTED
 
     def seconds(self) -> float:
         return self.spent + self.runner.spent - self.resumed

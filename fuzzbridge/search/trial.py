@@ -1,6 +1,6 @@
 """What a stage asks to have run, and what comes of it."""
 
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, TypeAlias
@@ -23,6 +23,9 @@ class Trial:
     """Whether to look out for code that is not yet instrumented."""
     invent: Invent | Random | Explorer | None = None
     """Goes on past the end of the choices. Hypothesis or the solver makes a whole input."""
+    left: int = 0
+    another: Callable[[], list[Choice]] = list
+    """The runner may take up to `left` more from this, for as long as they show nothing."""
 
 
 class Execution:

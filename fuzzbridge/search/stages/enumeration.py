@@ -11,7 +11,7 @@ _MOST_INPUTS = 20_000
 
 
 class Enumeration(Stage):
-    share, tires = 8.0, False
+    share, stamina = 8.0, 1.0
 
     @cached_property
     def _odometer(self) -> "Odometer":

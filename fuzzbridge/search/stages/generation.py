@@ -1,14 +1,14 @@
 """New inputs. Coverage gives no reward for large numbers or odd text, so they must keep coming."""
 
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.search.preparation import parent_from
 from fuzzbridge.search.stage import Stage
+from fuzzbridge.search.stages.mutation import burst
 from fuzzbridge.search.trial import Trial, Trials
 
 
 class Generation(Stage):
-    share, tires = 3.0, False
+    share, stamina = 3.0, 1.0
 
     def trials(self) -> Trials:
         context, fresh, scheduler = self.context, self.context.fresh, self.corpus.scheduler
@@ -22,14 +22,14 @@ class Generation(Stage):
         execution = yield Trial(prefix, invent=inventor(int(8 * 16 ** context.random() ** 1.5)))
         if parent := parent_from(execution):
             # Drawing is slow, so as time goes by each new input is put to more use.
-            for _ in range(int(16 ** context.random() * min(1 + 30 * self.spent, 5)) - 1):
-                yield Trial(mutate(context, parent))
+            count = int(16 ** context.random() * min(1 + 30 * self.spent, 12)) - 1
+            yield from burst(context, parent, count)
 
 
 class HypothesisGeneration(Stage):
     """Inputs as the test's own run would make them, so that we miss nothing that it would find."""
 
-    share, delay, tires = 0.15, 1.0, False
+    share, delay, stamina = 0.1, 1.0, 1.0
 
     def trials(self) -> Trials:
         yield Trial([], invent=self.context.fresh.generator)

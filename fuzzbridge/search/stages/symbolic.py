@@ -14,7 +14,7 @@ _SMALL_PROGRAM = 100
 
 
 class Symbolic(Stage):
-    share, delay, tires = 10.0, _CALM, False
+    share, delay, stamina = 10.0, _CALM, 1.0
 
     @cached_property
     def _explorer(self) -> symbolic.Explorer:

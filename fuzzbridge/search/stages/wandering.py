@@ -4,14 +4,15 @@ from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.search.preparation import parent_from
 from fuzzbridge.search.repair import equalities_of, repaired
 from fuzzbridge.search.stages.comparisons import Comparisons
-from fuzzbridge.search.trial import Trial, Trials
+from fuzzbridge.search.stages.mutation import burst
+from fuzzbridge.search.trial import Trials
 
 _STEPS = 3
 
 
 class Wandering(Comparisons):
-    share, keenness, delay = 1.0, 0.2, 0.01
-    tires = False
+    share, keenness, delay = 0.7, 0.2, 0.01
+    stamina = 0.3
 
     def trials(self) -> Trials:
         context, parent = self.context, (yield from self.next_parent())
@@ -24,5 +25,4 @@ class Wandering(Comparisons):
             parent = parent_from(mended)
         if parent is not None:
             yield from self.follow(parent, self.afford(6), parent.comparisons)
-            for _ in range(self.afford(32)):
-                yield Trial(mutate(context, parent))
+            yield from burst(context, parent, self.afford(32))
