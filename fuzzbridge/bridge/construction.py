@@ -39,12 +39,13 @@ class Range(numbers.IntegersStrategy):
 
 
 def _quick_integers(usual: Callable[..., Any]) -> Callable[..., Any]:
-    ranges = lru_cache(_CACHED_STRATEGIES)(Range)
+    ranges, unbounded = lru_cache(_CACHED_STRATEGIES)(Range), usual(None, None)
 
     def integers(min_value: Any = None, max_value: Any = None) -> Any:
         if type(min_value) is int and type(max_value) is int and min_value < max_value:
             return ranges(min_value, max_value)
-        return usual(min_value, max_value)
+        is_unbounded = min_value is None and max_value is None
+        return unbounded if is_unbounded else usual(min_value, max_value)
 
     return integers
 

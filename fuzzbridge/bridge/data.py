@@ -12,6 +12,7 @@ from hypothesis.internal.conjecture.providers import COLLECTION_DEFAULT_MAX_SIZE
 from hypothesis.internal.intervalsets import IntervalSet
 from hypothesis.lowlevel.lowlevel import _ONE_FROM_MANY_LABEL
 from hypothesis.strategies import DataObject, SearchStrategy
+from hypothesis.strategies._internal.strategies import SampledFromStrategy
 
 from fuzzbridge.bridge.construction import Range
 from fuzzbridge.bridge.source import Replay
@@ -31,6 +32,14 @@ def alphabet_of(intervals: IntervalSet) -> Alphabet:
         attributes["fuzzbridge_alphabet"] = Alphabet(intervals.intervals)
     alphabet: Alphabet = attributes["fuzzbridge_alphabet"]
     return alphabet
+
+
+def indexes_of(strategy: SampledFromStrategy[Any]) -> Integers:
+    attributes, elements = vars(strategy), strategy.elements
+    if "fuzzbridge_indexes" not in attributes:
+        attributes["fuzzbridge_indexes"] = Integers(0, len(elements) - 1, 0, "index", 0, elements)
+    indexes: Integers = attributes["fuzzbridge_indexes"]
+    return indexes
 
 
 class TapeData(ConjectureData):
@@ -57,6 +66,9 @@ class TapeData(ConjectureData):
     def draw(self, strategy: SearchStrategy[Any], *_: Any, **__: Any) -> Any:
         if type(strategy) is Range:
             return self._source.read(strategy.domain)
+        if type(strategy) is SampledFromStrategy and not strategy._transformations:
+            # These are often made for one draw, so compiling them would not pay.
+            return strategy.elements[self._source.read(indexes_of(strategy))]
         return self.nested(self._compile(strategy))
 
     def nested(self, draw: Draw) -> Any:

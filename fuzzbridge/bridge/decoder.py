@@ -18,7 +18,7 @@ from hypothesis.strategies._internal.lazy import LazyStrategy, unwrap_strategies
 
 from fuzzbridge.bridge import plain, shapes
 from fuzzbridge.bridge.construction import Range
-from fuzzbridge.bridge.data import TapeData, alphabet_of
+from fuzzbridge.bridge.data import TapeData, alphabet_of, indexes_of
 from fuzzbridge.bridge.source import Replay
 from fuzzbridge.choices.domains import Binaries, Booleans, Floats, Integers, Texts
 from fuzzbridge.choices.record import Draw, Rejected
@@ -96,7 +96,7 @@ def _text(decoder: Decoder, strategy: Any) -> Draw | None:
 def _sampled(decoder: Decoder, strategy: Any) -> Draw:
     elements, source = strategy.elements, decoder.source
     if not strategy._transformations:
-        index = source.leaf(Integers(0, len(elements) - 1, role="index", elements=elements))
+        index = source.leaf(indexes_of(strategy))
         return lambda: elements[index()]
 
     def transformed(index: int) -> Any:

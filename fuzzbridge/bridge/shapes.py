@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from hypothesis.errors import UnsatisfiedAssumption
+from hypothesis.internal.conjecture.utils import identity
 
 from fuzzbridge.bridge.source import Replay
 from fuzzbridge.choices.domains import Integers
@@ -13,6 +14,7 @@ from fuzzbridge.choices.record import Draw, Rejected, Series
 
 REFUSED = object()
 RETRIES = 3
+_TRIES = tuple(range(RETRIES))
 _LONGEST_SCAN = 10_000 - RETRIES
 
 
@@ -81,15 +83,7 @@ def _series(element: Draw, fewest: int, most: int | None) -> Series:
 
 
 def lists(source: Replay, element: Draw, fewest: int, most: int | None) -> Draw:
-    more = source.more(_series(element, fewest, most))
-
-    def draw() -> list[Any]:
-        items: list[Any] = []
-        while more(len(items)):
-            items.append(element())
-        return items
-
-    return source.span("list", draw, [element])
+    return source.span("list", source.elements(_series(element, fewest, most), element), [element])
 
 
 def unique_lists(
@@ -107,13 +101,14 @@ def unique_lists(
     element = head if suffix is None else lambda: (head(), suffix())
     more = source.more(_series(element, fewest, most))
     only_key = keys[0] if len(keys) == 1 else None
+    is_itself = only_key is identity
 
     def draw_unseen(seen: set[Any]) -> Any:
-        for _ in range(RETRIES):
+        for _ in _TRIES:
             value = attempt()
             if not conditions or all(condition(value) for condition in conditions):
                 if only_key is not None:
-                    if (mark := only_key(value)) not in seen:
+                    if (mark := value if is_itself else only_key(value)) not in seen:
                         seen.add(mark)
                         return value
                 elif seen.isdisjoint(marks := [(n, key(value)) for n, key in enumerate(keys)]):

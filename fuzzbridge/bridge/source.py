@@ -112,6 +112,23 @@ class Replay:
 
         return another
 
+    def elements(self, series: Series, element: Draw) -> Draw:
+        """Make the function that draws a list."""
+        more, unread, most = self.more(series), self.unread, series.most
+        has_markers = type(self) is Replay and series.fewest < most
+
+        def draw() -> list[Any]:
+            items: list[Any] = []
+            # The usual case, without a call for each marker.
+            while has_markers and unread and unread[-1] is True and len(items) < most:
+                unread.pop()
+                items.append(element())
+            while more(len(items)):
+                items.append(element())
+            return items
+
+        return draw
+
     def span(
         self, kind: Hashable, draw: Draw, parts: Sequence[Draw] = (), *, portable: bool = True
     ) -> Draw:

@@ -120,7 +120,7 @@ class Scheduler:
         rarity = sum((_OWNER_BONUS if owner_of(b) is entry else 1) / reach[b] for b in entry.rarest)
         # Otherwise each long input would take more of the time than a short one.
         cost = max(entry.cost, entry.seconds / 8) * max(1, entry.cost / self.usual_cost) ** (
-            1 - entry.worth
+            1.5 - 1.5 * entry.worth
         )
         # What was hard to find is likely to be far from the rest.
         promise = (0.01 + rarity) * (_EASY + entry.born) ** 1.3 * (0.05 + entry.worth)

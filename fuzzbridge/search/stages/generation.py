@@ -22,7 +22,8 @@ class Generation(Stage):
         execution = yield Trial(prefix, invent=inventor(int(8 * 16 ** context.random() ** 1.5)))
         if parent := parent_from(execution):
             # Drawing is slow, so as time goes by each new input is put to more use.
-            count = int(16 ** context.random() * min(1 + 30 * self.spent, 12)) - 1
+            use = min(1 + 30 * self.spent, 1 + 160 / (4 + len(parent.choices)))
+            count = int(16 ** context.random() * use) - 1
             yield from burst(context, parent, count)
 
 
