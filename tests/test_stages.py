@@ -31,6 +31,7 @@ from fuzzbridge.search.fuzzer import Fuzzer
 from fuzzbridge.search.plan import Plan, SliceOver, Unlinked
 from fuzzbridge.search.runner import Runner
 from fuzzbridge.search.shares import Shares
+from fuzzbridge.search.size_limit import SizeLimit
 from fuzzbridge.search.stage import Stage
 
 
@@ -341,3 +342,18 @@ def test_the_solver_meets_three_remainders_at_once():
     """
     number = int(subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parent))
     assert (number % 1009, number % 1013, number % 10_007) == (5, 77, 4000)
+
+
+def test_inputs_grow_while_they_are_quick_and_shrink_after_a_slow_one():
+    limit = SizeLimit()
+    limit.start()
+    assert not limit.allows(60_000)
+    for size in (1000, 4000, 16_000):
+        assert limit.allows(size)
+        limit.note(size, took=0.001, seconds=1, attempts=10_000)
+    assert limit.allows(60_000)
+    limit.note(60_000, took=0.5, seconds=1, attempts=10_000)
+    assert not limit.allows(60_000) and limit.allows(16_000)
+    # After a long search, the same time is a small part of it.
+    limit.note(30_000, took=0.5, seconds=100, attempts=1_000_000)
+    assert limit.allows(60_000)

@@ -144,7 +144,7 @@ class Loop:
 
     def _take_in(self, choices: list[Choice]) -> bytes:
         """An input from a file may be the only one that uses some module."""
-        first = self.runner.execute(Trial(choices))
+        first = self.runner.execute(Trial(choices, recorded=True))
         if first.outcome is not None and not first.passed:
             self.consider(choices, first.outcome, watched=False)
             return b""

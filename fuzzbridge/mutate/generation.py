@@ -14,7 +14,6 @@ from fuzzbridge.mutate.dictionary import Dictionary
 
 Item = TypeVar("Item")
 
-TOK = 0.25
 _LIKELY = Booleans(0.97)
 _WIDTHS = (7, 8, 15, 16, 24, 31, 32, 53, 63, 64, 127, 128)
 _AWKWARD_FLOATS = (
@@ -171,7 +170,7 @@ class Generation:
     def piece(self, alphabet: Alphabet | None) -> str:
         """A character, a word of the dictionary, a number, or a match of a known pattern."""
         roll, dictionary = self.random(), self.dictionary
-        if roll < TOK and dictionary.tokens:
+        if roll < 0.25 and dictionary.tokens:
             return self.pick(dictionary.tokens)
         if roll < 0.4 and dictionary.words:
             return self.pick(dictionary.words)

@@ -24,6 +24,7 @@ _MOST_DONORS = 512
 _MOST_QUEUED = 2048
 _MOST_FINGERPRINTS = 50_000
 _MOST_FLUKES = 3
+_LARGE_PROGRAM = 300
 _MOST_TOKENS = 16
 _WEIGHTY = 0.6
 _SECONDS_PER_COUNT = 1e-7
@@ -66,8 +67,9 @@ class Corpus:
         if (trace := execution.trace) is not None:
             execution.operands = list(filter(None, map(trace.operands, self._changed(trace))))
             feedbacks = feedbacks + self._reading["trace"]
+        is_small = len(execution.counts) < _LARGE_PROGRAM
         for feedback in feedbacks:
-            gains += feedback.gains(execution)
+            gains += feedback.gains(execution) if is_small or not feedback.is_costly else ()
         return gains
 
     def shown_by(self, execution: Execution, gains: Sequence[Gain]) -> list[Gain]:

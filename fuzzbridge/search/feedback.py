@@ -41,6 +41,8 @@ class Feedback:
     """Whether its features count towards how rare an entry is."""
     is_lasting: ClassVar[bool] = False
     """Otherwise its inputs are soon outdone, and are stored only once they have stood a while."""
+    is_costly: ClassVar[bool] = False
+    """Whether it is left out in a large program, where its features would swamp the search."""
     most: ClassVar[float] = math.inf
     """Features for each subject."""
 

@@ -90,6 +90,8 @@ class Fuzzer:
         runner, corpus, crash_filter = self.runner, self.corpus, self._filter
         is_new, is_tripped = corpus.coverage.is_new, runner.is_tripped
         shares = Shares(self.stages)
+        if runner.is_timed:
+            runner.size_limit.start()
         while True:
             while runner.shared:
                 yield from self._offer_stored(runner.shared.pop())
@@ -164,7 +166,9 @@ class Fuzzer:
 
     def _offer_stored(self, saved: bytes) -> Trials:
         """Tracing gives it back the features for which it was stored."""
-        return self._offer(Trial(tape.decode(saved), traced=True), stored=True)
+        # Recording takes another worker's input past the limit of size.
+        trial = Trial(tape.decode(saved), traced=True, recorded=self.runner.progress.replayed)
+        return self._offer(trial, stored=True)
 
     def _try_blindly(self) -> Trials:
         self._start()

@@ -22,6 +22,7 @@ from fuzzbridge.instrument.instrumenter import Instrumenter
 from fuzzbridge.instrument.operands import Trace
 from fuzzbridge.mutate.dictionary import Dictionary
 from fuzzbridge.search.plan import Link, Plan, Progress, Reach, SliceOver, is_spent
+from fuzzbridge.search.size_limit import SizeLimit
 from fuzzbridge.search.trial import Execution, Trial, size_of
 
 _REPORT_INTERVAL = 0.2
@@ -54,6 +55,7 @@ class Runner:
         """The `effort` as the last trial began."""
         self.dull: Container[bytes] = ()
         """Counts that are known to show nothing. Without any, each trial is one execution."""
+        self.size_limit = SizeLimit()
         self.until = 0.0
         """The `effort` at which a burst is interrupted."""
         self._trace: Trace | None = None
@@ -90,6 +92,8 @@ class Runner:
             self._set_tracing(trial.traced)
         is_plain = not trial.recorded and trial.invent is None
         execution = self._run(trial) if is_plain else self._record(trial)
+        if execution is None:
+            return Execution(REJECTED, self._counters.zeros)
         if execution.outcome is REJECTED:
             self.progress.rejected += 1
         if trial.traced:
@@ -99,8 +103,11 @@ class Runner:
             execution.observed = self._observed
         return execution
 
-    def _run(self, trial: Trial) -> Execution:
-        """The hot path. While a burst's inputs show nothing, it goes on without a word."""
+    def _run(self, trial: Trial) -> Execution | None:
+        """The hot path. While a burst's inputs show nothing, it goes on without a word.
+
+        None is for an input that is too large as yet.
+        """
         executor, progress, current, choices = (
             self.executor,
             self.progress,
@@ -108,11 +115,15 @@ class Runner:
             trial.choices,
         )
         memory, live, zeros = self._memory, self._counters.live, self._counters.zeros
+        limit = self.size_limit
         while True:
             progress.attempts += 1
             published = dumps((progress.attempts, executor.executions, choices), MARSHAL_VERSION)
             if (size := len(published)) > _INPUT_BYTES and is_oversized(choices):
                 return Execution(REJECTED, zeros)
+            if (is_large := size > limit.proven) and not limit.allows(size):
+                progress.attempts -= 1
+                return None
             memory[:size] = published
             try:
                 current.log(published)
@@ -121,6 +132,8 @@ class Runner:
             progress.choices += len(choices)
             live[:] = zeros
             outcome, counts = executor.run(choices), live.tobytes()
+            if is_large:
+                limit.note(size, self._clock() - self.spent, self.seconds, progress.attempts)
             if (
                 not trial.left
                 or counts not in self.dull

@@ -27,7 +27,7 @@ class Stage:
     stamina: ClassVar[float] = _DIRECTED
     """The part of its share that is left to it after a long time without gain."""
     keenness: ClassVar[float] = 0.8
-    """How often it prefers an entry that it has not yet visited."""
+    """How much it prefers an entry that it has not yet visited, for the same worth."""
 
     def __init__(self, corpus: Corpus, context: MutationContext, runner: Runner) -> None:
         self.corpus, self.context, self.runner = corpus, context, runner

@@ -50,7 +50,7 @@ class Project:
         command = [Path(sys.executable).with_name("fuzzbridge"), "run", *arguments]
         command += ["--seed", seed, "--jobs", jobs, "--json", report]
         done = self._run(command, FUZZBRIDGE_ENGINE=engine)
-        if done.returncode not in (0, 1) or not report.exists():
+        if done.returncode not in (0, 1, 2) or not report.exists():
             raise _broken(done)
         return json.loads(report.read_text())
 
@@ -64,6 +64,7 @@ class Project:
             budget = f"{seconds + margin}s"
             [target] = self.fuzzbridge(*arguments, "--time", budget, **options)["targets"]
             has_stopped = target["exhausted"] or ("-x" in arguments and target["findings"])
+            # A slow input may hold the search until its time is up, which makes a miss.
             if target["seconds"] >= seconds or has_stopped:
                 return target
         raise JobError(f"{target['id']} was searched for only {target['seconds']:.1f} s")

@@ -29,6 +29,7 @@ class Combinations(Feedback):
     """Rare branches in one execution, where they had been taken only apart."""
 
     reads, worth, share, most = "counts", 0.4, 0.7, 24
+    is_costly = True
 
     def scores(self, execution: Execution) -> Scores:
         counts = execution.counts

@@ -11,6 +11,7 @@ _LONGEST = 256
 
 class Cost(Feedback):
     reads, worth, share = "trace", 0.3, 0.3
+    is_costly = True
 
     def scores(self, execution: Execution) -> Scores:
         size = max(execution.size, 4)

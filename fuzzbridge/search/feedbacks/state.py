@@ -17,6 +17,7 @@ _SIZED = (list, dict, set, tuple, bytearray)
 
 class State(Feedback):
     reads, worth, share, most = "trace", 0.4, 0.5, 400
+    is_costly = True
 
     @cached_property
     def _data_fields(self) -> set[tuple[int, str]]:

@@ -32,6 +32,7 @@ class Entries(Feedback):
 
 class Sequences(Entries):
     worth, share, marks = 0.15, 0.2, False
+    is_costly = True
 
     def scores(self, execution: Execution) -> Scores:
         for site, keys in self.used(execution):

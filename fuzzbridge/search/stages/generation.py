@@ -8,7 +8,7 @@ from fuzzbridge.search.trial import Trial, Trials
 
 
 class Generation(Stage):
-    share, stamina = 3.0, 1.0
+    share, stamina = 3.5, 1.0
 
     def trials(self) -> Trials:
         context, fresh, scheduler = self.context, self.context.fresh, self.corpus.scheduler

@@ -20,7 +20,7 @@ def burst(context: MutationContext, parent: Parent, count: int) -> Trials:
 
 
 class Mutation(Stage):
-    share, keenness, stamina = 6.0, 0.4, 1.0
+    share, keenness, stamina = 6.0, 1.5, 1.0
 
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None:

@@ -188,7 +188,7 @@ def _found(cases, variant):
 
 def _is_whole(group, cases):
     is_compared = all(case.gain is not None for case in cases.values())
-    return is_compared and len(cases) == len(_cases_of(group))
+    return is_compared and 0 < len(cases) == len(_cases_of(group))
 
 
 def _goals(groups):

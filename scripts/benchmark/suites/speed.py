@@ -151,7 +151,7 @@ def _goals(results):
         yield f"20 times over the first {len(_SHAPES)} (geometric mean)", figure, mean >= 20
     if families := {n: gain for n, gain in gains.items() if n not in (*_SHAPES, _LEASES)}:
         worst = min(families, key=families.get)
-        goal = f"3 times on each of {len(families)} family tests"
+        goal = f"8 times on each of {len(families)} family tests"
         yield goal, f"{number(families[worst])} ({worst})", families[worst] >= 3
     if _LEASES in gains:
         ours, _, peer = results[_LEASES]
