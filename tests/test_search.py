@@ -79,6 +79,10 @@ PUZZLES = """
     def test_folded_filters(n, text):
         assert n != 123_456
 
+    @given(st.text())
+    def test_method_in_an_assertion(text):
+        assert not text.startswith("tluafed"[::-1] + "-" * 3)
+
     class Lock(stateful.RuleBasedStateMachine):
         turned = 0
 
@@ -123,7 +127,7 @@ def test_puzzles_that_generators_miss_are_found_confirmed_and_shrunk(project, en
     assert run.report["engine"].lower() == engine
     confirmed = {name: [f["confirmed"] for f in t["findings"]] for name, t in run.targets.items()}
     assert confirmed == {name: [True] for name in run.targets}, run
-    assert len(confirmed) == 15
+    assert len(confirmed) == 16
     assert {name: run.targets[name]["findings"][0]["arguments"] for name in MINIMA} == MINIMA
 
 

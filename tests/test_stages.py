@@ -27,6 +27,8 @@ from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.instrument.generated import keep_sources
 from fuzzbridge.search import roots
+from fuzzbridge.search.feedbacks.nearness import Nearness
+from fuzzbridge.search.feedbacks.outcomes import Outcomes
 from fuzzbridge.search.fuzzer import Fuzzer
 from fuzzbridge.search.plan import Plan, SliceOver, Unlinked
 from fuzzbridge.search.runner import Runner
@@ -250,8 +252,10 @@ def test_no_stage_or_feedback_raises_whatever_the_test_compares(search, seed):
                     use(part, other if type(part) in (int, float) or other != 10**400 else part)
 
     parts = st.integers(-(2**20), 2**20) | st.floats() | st.text() | st.binary()
-    fuzzer = search(state_for(st.tuples(composed(rng, 2), st.lists(parts)), body), 2500, seed)
-    assert fuzzer.corpus.added > 10
+    fuzzer = search(
+        state_for(st.tuples(st.none() | composed(rng, 2), st.lists(parts)), body), 2500, seed
+    )
+    assert len(fuzzer.corpus.feedback(Outcomes).best) > 5
 
 
 def test_instrumenting_a_lambda_does_not_change_what_choices_mean(search):
@@ -270,8 +274,7 @@ def test_a_maximum_and_a_near_comparison_are_stored_and_come_back(search):
         assert sum(zlib.crc32(bytes(pair)) % 256 for pair in enumerate(numbers)) != -1
 
     def best(fuzzer):
-        [nearness] = [each for each in fuzzer.corpus.feedbacks if type(each).__name__ == "Nearness"]
-        return max(each.score for each in nearness.best.values())
+        return max(each.score for each in fuzzer.corpus.feedback(Nearness).best.values())
 
     state = state_for(st.lists(st.integers(0, 255), min_size=12, max_size=12), body)
     first = search(state, 5000)

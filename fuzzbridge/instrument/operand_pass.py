@@ -4,6 +4,7 @@ Each operand goes through a function that returns it, so the order of evaluation
 """
 
 import ast
+import copy
 import re
 from itertools import count
 from typing import Any
@@ -51,6 +52,10 @@ _DECODER = re.compile(
 )
 
 
+def _is_noted(called: str) -> bool:
+    return called in _METHODS or called in _FUNCTIONS or bool(_DECODER.search(called))
+
+
 class OperandPass(FunctionRewriter):
     def __init__(self, salt: int) -> None:
         """`salt` keeps the sites of different files apart."""
@@ -59,6 +64,7 @@ class OperandPass(FunctionRewriter):
         self._serials = count()
         self._receivers: dict[ast.AST, int] = {}
         self._methods: dict[ast.AST, int] = {}
+        self._held_methods: dict[str, ast.Attribute] = {}
         self._branching: set[ast.AST] = set()
 
     def enter(self, function: Any, owner: ast.AST) -> None:
@@ -128,7 +134,17 @@ class OperandPass(FunctionRewriter):
         if isinstance(node.ctx, ast.Load) and is_wanted:
             node.value, node.slice = self._noted(Test.LOOKUP, container, key)
 
+    def rewrite_Assign(self, node: ast.Assign) -> None:
+        """pytest's assertions look a method up first, and call it by a temporary name."""
+        temporary, method = getattr(node.targets[0], "id", ""), node.value
+        if temporary.startswith("@py_assert"):
+            self._held_methods.pop(temporary, None)
+            if isinstance(method, ast.Attribute) and _is_noted(method.attr):
+                self._held_methods[temporary] = copy.copy(method)
+
     def rewrite_Call(self, node: ast.Call) -> ast.expr:
+        if isinstance(node.func, ast.Name) and node.func.id in self._held_methods:
+            node.func = self._held_methods.pop(node.func.id)
         callee, arguments = node.func, node.args
         called = getattr(callee, "attr", None) or getattr(callee, "id", "")
         if called == HIT or not arguments or any(type(a) is ast.Starred for a in arguments):

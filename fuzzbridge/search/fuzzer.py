@@ -143,7 +143,8 @@ class Fuzzer:
             yield from self._offer_stored(saved)
         if plan.opening:
             if (record := runner.executor.outline([])) is None and b"" not in plan.fatal:
-                record = (yield Trial([], recorded=True)).record
+                execution = yield (trial := Trial([], recorded=True))
+                record = execution.record if self._admission.passes(trial, execution) else None
             yield from self._offer_all(_sweep(record) if record else ())
         runner.progress.replayed = True
         runner.end = min(runner.end, runner.seconds + plan.seconds)

@@ -2,6 +2,7 @@
 
 from fuzzbridge.bridge.executor import Invent
 from fuzzbridge.choices.domains import as_text
+from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate import structure
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
@@ -9,6 +10,7 @@ from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials
 
 _STEP = 16
+_DRAWS, _TRIALS = 100, 32
 
 
 class Extension(Stage):
@@ -17,11 +19,15 @@ class Extension(Stage):
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None or not parent.collections:
             return
-        tried = []
-        for _ in range(self.afford(24)):
+        tried: list[list[Choice]] = []
+        trials = self.afford(_TRIALS)
+        # Where there are few different steps, this tries them all.
+        for _ in range(self.afford(_DRAWS)):
             if (trial := longer(self.context, parent)) and trial.choices not in tried:
                 tried += [trial.choices] * (trial.invent is None)
                 yield trial
+                if (trials := trials - 1) == 0:
+                    return
 
 
 def longer(context: MutationContext, parent: Parent) -> Trial | None:

@@ -152,7 +152,7 @@ def _goals(results):
     if families := {n: gain for n, gain in gains.items() if n not in (*_SHAPES, _LEASES)}:
         worst = min(families, key=families.get)
         goal = f"8 times on each of {len(families)} family tests"
-        yield goal, f"{number(families[worst])} ({worst})", families[worst] >= 3
+        yield goal, f"{number(families[worst])} ({worst})", families[worst] >= 8
     if _LEASES in gains:
         ours, _, peer = results[_LEASES]
         if gain := ratio(ours.steps, peer.steps):
