@@ -6,6 +6,7 @@ import datetime
 import enum
 import json
 import random
+import shlex
 import struct
 import subprocess
 import sys
@@ -20,7 +21,7 @@ import pytest
 from given_state import state_for, state_of
 from hypothesis import assume, given, settings, stateful
 from hypothesis import strategies as st
-from test_decoder import composed
+from test_decoder import assuming, composed
 from test_mutation import OPERANDS
 
 from fuzzbridge.bridge.executor import Executor
@@ -360,3 +361,11 @@ def test_inputs_grow_while_they_are_quick_and_shrink_after_a_slow_one():
     # After a long search, the same time is a small part of it.
     limit.note(30_000, took=0.5, seconds=100, attempts=1_000_000)
     assert limit.allows(60_000)
+
+
+def test_the_first_valid_input_discovers_the_test_though_a_filter_has_run_before(search):
+    def body(text):
+        shlex.quote(text)
+
+    fuzzer = search(state_for(st.text().map(assuming).filter(any), body), 5)
+    assert any(name.startswith("shlex ") for _, name in fuzzer.runner.instrumenter.branch_names())

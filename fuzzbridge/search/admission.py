@@ -15,6 +15,8 @@ class Admission:
         self._corpus, self._runner, self._objective = corpus, runner, objective
         self.admits_rejected = False
         """Nothing is instrumented yet if the simplest input is held back by the crash filter."""
+        self.has_seen_test = False
+        """Until an input is valid, only the code of strategies can have been discovered."""
 
     def consider(self, trial: Trial, execution: Execution, *, stored: bool = False) -> Trials:
         """Each trial repeats the input. A `stored` one has been through this before."""
@@ -26,8 +28,10 @@ class Admission:
             return
         has_woken = (trial.discovers or runner.is_tripped()) and runner.instrument()
         gains = [] if has_woken else corpus.gains(execution)
-        is_first = not corpus.scheduler.entries
-        is_first &= execution.outcome is not REJECTED or self.admits_rejected
+        if execution.outcome is None:
+            is_first, self.has_seen_test = not self.has_seen_test, True
+        else:
+            is_first = self.admits_rejected and not corpus.scheduler.entries
         if not (gains or has_woken or is_first):
             return
         again = execution

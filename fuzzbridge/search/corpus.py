@@ -6,12 +6,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar, cast
 
 from fuzzbridge.choices.tape import Choice
+from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.counters import Coverage, reached
 from fuzzbridge.instrument.operands import Trace
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.feedback import Feedback, Gain
+from fuzzbridge.search.feedbacks import FEEDBACKS
 from fuzzbridge.search.feedbacks.branches import Branches
 from fuzzbridge.search.scheduler import CorpusEntry, Scheduler
 from fuzzbridge.search.trial import Execution, size_of
@@ -31,8 +33,9 @@ _SECONDS_PER_COUNT = 1e-7
 
 
 class Corpus:
-    def __init__(self, feedbacks: Sequence[Feedback], context: MutationContext) -> None:
-        self.feedbacks, self._context = feedbacks, context
+    def __init__(self, constants: Constants, context: MutationContext) -> None:
+        self.constants, self._context = constants, context
+        self.feedbacks = feedbacks = [kind(constants) for kind in FEEDBACKS]
         self._reading = {
             source: [feedback for feedback in feedbacks if feedback.reads == source]
             for source in ("counts", "observed", "trace")
@@ -122,7 +125,7 @@ class Corpus:
         self.scheduler.place(entry, reached(counts), marks)
 
     def donate(self, parent: Parent) -> None:
-        constants, dictionary = self.feedbacks[0].constants.values, self._context.fresh.dictionary
+        constants, dictionary = self.constants.values, self._context.fresh.dictionary
         for _, test, left, right, _, _ in parent.comparisons:
             members = right[:_MOST_TOKENS] if test is Test.IN and type(right) is tuple else (right,)
             for token in (left, *members):

@@ -17,7 +17,6 @@ from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.search.admission import Admission
 from fuzzbridge.search.corpus import Corpus
 from fuzzbridge.search.crash_filter import CrashFilter
-from fuzzbridge.search.feedbacks import FEEDBACKS
 from fuzzbridge.search.feedbacks.branches import Branches
 from fuzzbridge.search.objective import Judge
 from fuzzbridge.search.plan import Plan, Reach
@@ -37,8 +36,7 @@ class Fuzzer:
         self.runner, self._objective, self._plan = runner, objective, plan
         generation = Generation(Random(plan.seed), runner.dictionary)
         self.context = MutationContext(generation, runner.executor.generate)
-        constants = runner.instrumenter.constants
-        self.corpus = Corpus([kind(constants) for kind in FEEDBACKS], self.context)
+        self.corpus = Corpus(runner.instrumenter.constants, self.context)
         self.stages: list[Stage] = [kind(self.corpus, self.context, runner) for kind in STAGES]
         """A driver may change them before its first `ask`."""
         self._filter = CrashFilter(plan, self.context.random, runner)
@@ -112,7 +110,7 @@ class Fuzzer:
                         or execution.observed
                         or is_tripped()
                         or is_new(execution.counts)
-                        or not added
+                        or not self._admission.has_seen_test
                     ):
                         yield from self._admission.consider(trial, execution)
                         worth += execution.worth

@@ -25,7 +25,7 @@ class Goals:
         self._context = context
         self._outcomes, entries = corpus.feedback(Outcomes), corpus.feedback(Entries)
         self._entries = entries.best if entries else {}
-        self._constants = corpus.feedbacks[0].constants.values
+        self._constants = corpus.constants.values
         self._tries: Counter[Hashable] = Counter()
         self._tried: set[int] = set()
         self._spent_tables: set[int] = set()
