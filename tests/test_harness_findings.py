@@ -15,7 +15,6 @@ MINIMA = {
     "test_float_key_edge": FLOAT,
     "test_number_against_string": NUMBER,
     "test_none_against_string": NIL,
-    "test_text_key_narrow": NUMBER,
     "test_seconds": "'00'",
     "test_factorise": "4",
     "test_integer_keys": "{0: None}",
@@ -64,8 +63,10 @@ def test_each_bug_is_found_shrunk_and_exported_and_each_fix_is_clean(project):
     hard = [t["id"] for name, t in run.targets.items() if name in HARD]
     targets = run.targets | project.run(*hard, "--time", "150s", runs=40_000).targets
     failing = {name for name, target in targets.items() if target["findings"]}
-    assert failing == {*MINIMA, *HARD, "TestHeap::runTest"}
+    assert failing == {*MINIMA, *HARD, "test_text_key_narrow", "TestHeap::runTest"}
     assert {name: first_arguments(targets[name])[0] for name in MINIMA} == MINIMA
+    # The text key has three causes, and any of them may be found first.
+    assert NUMBER in first_arguments(targets["test_text_key_narrow"])
     assert {NUMBER, NIL} <= set(first_arguments(targets["test_text_key"]))
     assert "\\x00" in first_arguments(targets["test_separator_in_string"])[0]
     assert len(targets["TestHeap::runTest"]["findings"][0]["steps"]) <= 6

@@ -202,11 +202,10 @@ def test_comparisons_of_records_and_those_made_in_c_yield_operands(expression, s
     assert (test, left, right) == seen if seen else (left == "rea" and "real" in right)
 
 
-def test_a_long_loop_keeps_its_first_and_last_operands_and_its_cost():
+def test_a_long_loop_keeps_its_first_and_last_operands():
     function = variants_of("def f():\n    for n in range(100_000): n == -1")[2].f
     operands.log.clear()
     function()
     assert sum(map(len, operands.log.values())) < 2000
     trace = operands.Trace(Constants(lambda _: None))
     assert {0, 99_999} <= {each.left for each in trace.comparisons()}
-    assert trace.size == pytest.approx(300_000, rel=0.01)

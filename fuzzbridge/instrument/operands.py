@@ -27,7 +27,6 @@ _SEQUENCES = (list, tuple, str, bytes)
 
 log: defaultdict[int, list[Any]] = defaultdict(list)
 """For each operand of each site, its first values and its last."""
-_dropped = [0]
 
 
 def _note(number: int, operand: Any) -> Any:
@@ -35,7 +34,6 @@ def _note(number: int, operand: Any) -> Any:
     noted.append(operand)
     if len(noted) > _LONGEST_LOG:
         del noted[_KEPT:-_KEPT]
-        _dropped[0] += _LONGEST_LOG - 2 * _KEPT
     return operand
 
 
@@ -82,9 +80,7 @@ class Trace:
 
     def __init__(self, constants: Constants) -> None:
         self._noted: dict[int, list[Any]] = log.copy()
-        self.size = sum(map(len, self._noted.values())) + _dropped[0]
         log.clear()
-        _dropped[0] = 0
         self._constants, self._tables = constants, constants.tables
         self._read: dict[int, Operands | None] = {}
         self.sites: list[int] = []

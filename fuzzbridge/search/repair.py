@@ -1,15 +1,12 @@
 """Restores what was equal in a parent and is not in its mutant, such as a checksum or a length."""
 
-from collections.abc import Generator
-
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate import hints
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.search.experiment import solve
 from fuzzbridge.search.preparation import parent_from
-from fuzzbridge.search.trial import Execution, Trial
+from fuzzbridge.search.trial import Execution, Trial, Trials
 
 _REPAIRS = 3
 _TRIES = 5
@@ -20,35 +17,23 @@ def equalities_of(parent: Parent) -> list[int]:
     return list(dict.fromkeys(c.site for c in equal if type(c.left) is int))
 
 
-def repaired(
-    context: MutationContext,
-    equalities: list[int],
-    choices: list[Choice],
-    *,
-    is_thorough: bool = False,
-) -> Generator[Trial, Execution, Execution]:
-    """Run a mutant, and mend it. Returns the last execution, whose trace can still be read."""
+def repaired(context: MutationContext, equalities: list[int], choices: list[Choice]) -> Trials:
+    """Run a mutant, and mend it."""
     execution = yield Trial(choices, traced=True, recorded=True)
     for _ in range(_REPAIRS):
         if not (broken := _broken(execution, equalities)) or not (mutant := parent_from(execution)):
-            break
+            return
         site = context.pick(broken)
         comparisons = [each for each in mutant.comparisons if each.site == site]
         for _ in range(_TRIES if comparisons else 0):
             mended = mutant.choices.copy()
             if hints.follow(context, mutant, mended, context.pick(comparisons)):
                 execution = yield Trial(mended, traced=True, recorded=True)
-                if (
-                    operands := execution.trace and execution.trace.operands(site)
-                ) and operands.hits:
+                operands = execution.trace and execution.trace.operands(site)
+                if operands and operands.hits:
                     break
         else:
-            if not (comparisons and is_thorough):
-                break
-            if (solved := (yield from solve(context, mutant, comparisons[-1]))) is None:
-                return Execution(None, b"")
-            execution = yield Trial(solved, traced=True, recorded=True)
-    return execution
+            return
 
 
 def _broken(execution: Execution, equalities: list[int]) -> list[int]:

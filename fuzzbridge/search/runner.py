@@ -23,7 +23,7 @@ from fuzzbridge.instrument.operands import Trace
 from fuzzbridge.mutate.dictionary import Dictionary
 from fuzzbridge.search.plan import Link, Plan, Progress, Reach, SliceOver, is_spent
 from fuzzbridge.search.size_limit import SizeLimit
-from fuzzbridge.search.trial import Execution, Trial, size_of
+from fuzzbridge.search.trial import Execution, Trial
 
 _REPORT_INTERVAL = 0.2
 _INPUT_BYTES = limits.INPUT_BYTES
@@ -97,7 +97,6 @@ class Runner:
         if execution.outcome is REJECTED:
             self.progress.rejected += 1
         if trial.traced:
-            execution.size = size_of(trial.choices)
             execution.trace = self._trace = Trace(self.instrumenter.constants)
         if self._observed is not None:
             execution.observed = self._observed

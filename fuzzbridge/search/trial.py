@@ -32,8 +32,6 @@ class Execution:
     record: Record | None = None
     trace: Trace | None = None
     """Read it before the next trial."""
-    size: int = 0
-    """Of the input, if it was traced."""
     observed: tuple[dict[str, Any], dict[str, float]] | None = None
     """The test's `event()`s and `target()` scores."""
     counters: Sequence[int] = ()

@@ -4,7 +4,6 @@ from fuzzbridge.search.feedback import Feedback
 from fuzzbridge.search.feedbacks import (
     branches,
     conjunctions,
-    cost,
     counts,
     nearness,
     observations,
@@ -30,5 +29,4 @@ FEEDBACKS: list[type[Feedback]] = [
     tables.Entries,
     tables.Sequences,
     state.State,
-    cost.Cost,
 ]

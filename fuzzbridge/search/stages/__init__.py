@@ -14,7 +14,6 @@ from fuzzbridge.search.stages import (
     solving,
     splicing,
     symbolic,
-    wandering,
 )
 
 STAGES: list[type[Stage]] = [
@@ -28,7 +27,6 @@ STAGES: list[type[Stage]] = [
     extension.Extension,
     solving.Solving,
     climbing.Climbing,
-    wandering.Wandering,
     splicing.Splicing,
     growth.Growth,
     generation.HypothesisGeneration,
