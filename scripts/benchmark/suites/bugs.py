@@ -119,7 +119,7 @@ def report(options, outcomes):
     method = (
         f"Seeds that found the bug, and the median time. A miss counts as {options.seconds:g} s, "
         f"and anything quicker than {FLOOR} s as {FLOOR} s. A peer's seeds stop once most have "
-        "missed, and it gets no longer than the median of the best peer to its left (shown as >)."
+        "missed, and it gets no longer than the median of the best peer to its left."
     )
     header = (
         "Case",
@@ -161,8 +161,9 @@ def _row(name, outcome, peers):
 def _cell(trials):
     if trials is None:
         return None
-    mark = "> " if trials.is_settled(len(trials.times)) else ""
-    return f"{trials.found}/{len(trials.times)}, {mark}{number(trials.score, ' s')}"
+    found = f"{trials.found}/{len(trials.times)}"
+    is_missed = trials.is_settled(len(trials.times))
+    return found if is_missed else f"{found}, {number(trials.score, ' s')}"
 
 
 def _summary(options, groups):
