@@ -1,9 +1,10 @@
 """Changes an input so that a comparison that it led to might come out the other way."""
 
 import math
-import os
 import re
 from contextlib import suppress
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from fuzzbridge.choices.domains import Binaries, as_text
@@ -203,7 +204,7 @@ def replace_text(
             choices[at] = want[len(before) : len(want) - len(after)]
             return True
     # Or a part of a leaf may be, as in a method's name that is made of a command.
-    start = len(os.path.commonprefix([have, want]))  # noqa: RUF071
+    start = sum(takewhile(bool, map(eq, have, want)))
     return 0 < start < len(have) and replace_text(
         context, parent, choices, have[start:], want[start:]
     )
