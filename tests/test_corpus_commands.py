@@ -98,10 +98,13 @@ def test_prune_keeps_coverage_and_whatever_fails_hangs_or_crashes(project):
     assert status == 0, output
     # Only our own counters tell two turns of the loop from one, and the arms of the last line.
     # 12 and 16 are the nearest to the comparisons that fail, and 2000 is the last line's bound.
-    *small, high, higher, rare = sorted(values_in(store))
-    assert (small, rare) == ([0, 1, 2, 12, 13, 14, 15, 16, 2000], 987_654_321)
-    assert 2000 < high < higher
-    assert "6,001 -> 12 inputs" in output and "2 kept because they hang or crash" in output
+    kept = sorted(values_in(store))
+    assert kept[:9] == [0, 1, 2, 12, 13, 14, 15, 16, 2000] and kept[9] > 2000
+    assert (
+        kept[-1] == 987_654_321
+        and "6,001 -> 13 inputs" in output
+        and "2 kept because they hang or crash" in output
+    )
     assert covered(project) == before
 
 

@@ -129,7 +129,12 @@ class Monitor:
         if self._current.stamp() != stamp:
             return None
         samples, end = self._stacks(), time.monotonic() + _WAIT_FOR_STACK
-        while not samples and self._stamp == stamp and time.monotonic() < end:
+
+        def is_telling() -> bool:
+            # The sampler may have starved after it saw only the input's set-up.
+            return any(map(stacks.user_places, samples)) if kind == "timeout" else bool(samples)
+
+        while not is_telling() and self._stamp == stamp and time.monotonic() < end:
             self._connection.poll(0.01)
             self._follow()
             samples = self._stacks()
