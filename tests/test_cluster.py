@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import socket
 import time
 
@@ -9,7 +10,7 @@ import psutil
 import pytest
 from local_cluster import LocalCluster
 
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
 
 TESTS = """
     import os, pathlib
@@ -44,6 +45,13 @@ def checkout_of(project, name):
 
 def is_searching(checkout):
     return any(psutil.pid_exists(int(file.stem)) for file in checkout.glob("*.pid"))
+
+
+def wait_for_search(process, checkout):
+    end = time.monotonic() + 60
+    while not is_searching(checkout):
+        assert process.poll() is None and time.monotonic() < end
+        time.sleep(0.05)
 
 
 def read_until(process, text):
@@ -82,24 +90,33 @@ def test_a_killed_worker_loses_no_finding_and_a_new_worker_takes_over(project, c
     doomed = cluster.add_worker(first)
     process = project.start(
         *("run", "test_it.py::test_deep", "--cluster", cluster.address),
-        *("--time", "15s", "--seed", 1, "--json", "result.json"),
+        *("--time", "10m", "--seed", 1, "--json", "result.json"),
     )
     read_until(process, "Found in")
     cluster.add_worker(second)
-    while not is_searching(first):
-        assert process.poll() is None
-        time.sleep(0.05)
+    wait_for_search(process, first)
     doomed.kill()
+    wait_for_search(process, second)
+    process.send_signal(signal.SIGINT)
     output = process.communicate(timeout=60)[0]
 
     report = json.loads((project.root / "result.json").read_text())
     (target,) = report["targets"]
-    assert process.returncode == 1 and not report["error"], output
+    assert process.returncode == 130 and not report["error"], output
     assert target["findings"][0]["arguments"] == {"text": "'key'", "number": "73519"}
     assert (project.root / target["findings"][0]["file"]).is_file()
     assert "the Dask worker went away" in output
-    assert list(second.glob("*.pid"))
     assert not is_searching(first)
+
+
+def test_a_task_that_dask_runs_again_gives_its_thread_back(cluster, tmp_path):
+    from fuzzbridge.workers.cluster import task
+
+    cluster.add_worker(tmp_path)
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        events = distributed.Queue("events", client)
+        client.submit(task.fuzzbridge_worker, "spent", events.name).result(timeout=60)
+        assert events.qsize() == 0
 
 
 def test_an_unreachable_cluster_and_a_missing_extra_are_named(project):

@@ -42,13 +42,14 @@ class RemoteWorker:
         self.setup, self.number, self.is_alive = ticket.setup, ticket.number, True
         self.address: str | None = None
         self.connection, self._bell = Pipe(duplex=False)
-        self._client, self._has_started = client, False
+        self._has_started = False
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._events = Queue(f"fuzzbridge-{uuid.uuid4().hex}", client)
-        self._future = client.submit(
-            task.fuzzbridge_worker, task.packed(ticket), self._events.name, pure=False
-        )
+        orders = Queue(f"fuzzbridge-{uuid.uuid4().hex}", client)
+        orders.put(task.packed(ticket))
+        threading.Thread(target=self._send, args=(orders,), daemon=True).start()
+        self._future = client.submit(task.fuzzbridge_worker, orders.name, self._events.name)
         self._future.add_done_callback(lambda _: self.hang_up())
         self.thread = threading.Thread(target=self._listen, daemon=True)
         self.thread.start()
@@ -94,20 +95,12 @@ class RemoteWorker:
 
     def _listen(self) -> None:
         trouble = JobResult[Any](error=UsageError("the Dask worker went away"), is_lost=True)
-        orders: Queue | None = None
         with contextlib.suppress(Exception):
             while (content := self._events.get()) != task.END:
                 if isinstance(content, bytes):
                     self._receive(task.unpacked(content))
-                    continue
-                address, name = content
-                if orders is not None:
-                    # A second attempt is turned away: it knows nothing of the job under way.
-                    Queue(name, self._client).put(task.END)
-                    break
-                orders, self.address = Queue(name, self._client), address
-                orders.put(b"welcome")
-                threading.Thread(target=self._send, args=(orders,), daemon=True).start()
+                else:
+                    self.address = content
             if self._future.status == "error" and not isinstance(
                 error := self._future.exception(), KilledWorker
             ):

@@ -7,7 +7,6 @@ import pickle
 import queue
 import threading
 import time
-import uuid
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -29,7 +28,7 @@ from fuzzbridge.workers.process import Process
 
 END = b""
 KILL = "kill"
-_WELCOME_SECONDS = 20
+_FAREWELL_SECONDS = 20
 # A coordinator whose machine has gone must not hold this one's thread for the rest of the night.
 _LONGEST_SILENCE = 3600.0
 
@@ -63,26 +62,27 @@ def unpacked(content: bytes) -> Any:
     return pickle.loads(zlib.decompress(content))
 
 
-def fuzzbridge_worker(ticket: bytes, events_name: str) -> None:
+def fuzzbridge_worker(orders_name: str, events_name: str) -> None:
     client = get_client()
-    # Dask runs a task again when its worker dies, so each attempt has orders of its own.
-    orders_name = f"fuzzbridge-{uuid.uuid4().hex}"
     with (
         contextlib.closing(Queue(events_name, client)) as events,
         contextlib.closing(Queue(orders_name, client)) as orders,
     ):
-        events.put([get_worker().address, orders_name])
-        if orders.get(timeout=_WELCOME_SECONDS) == END:
+        # Dask runs a task again when its worker dies. The ticket is spent then, and an attempt
+        # that waited for one would hold the thread that its successor needs.
+        first = orders.get() if orders.qsize() else END
+        if first == END or not isinstance(ticket := unpacked(first), Ticket):
             return
+        events.put(get_worker().address)
         inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         listener = threading.Thread(target=_listen, args=(orders, inbox), daemon=True)
         listener.start()
         try:
-            for event in _serve(unpacked(ticket), inbox):
+            for event in _serve(ticket, inbox):
                 events.put(packed(event))
         finally:
             orders.put(END)
-            listener.join(_WELCOME_SECONDS)
+            listener.join(_FAREWELL_SECONDS)
 
 
 def _listen(orders: Queue, inbox: "queue.SimpleQueue[bytes]") -> None:
