@@ -49,7 +49,7 @@ class Project:
             shutil.rmtree(learnt, ignore_errors=True)
         command = [Path(sys.executable).with_name("fuzzbridge"), "run", *arguments]
         command += ["--seed", seed, "--jobs", jobs, "--json", report]
-        done = self._run(command, FUZZBRIDGE_ENGINE=engine)
+        done = self.run(command, FUZZBRIDGE_ENGINE=engine)
         if done.returncode not in (0, 1, 2) or not report.exists():
             raise _broken(done)
         return json.loads(report.read_text())
@@ -79,12 +79,12 @@ class Project:
 
     def script(self, name, *arguments, timeout=None):
         """The JSON on the last line that one of the benchmark's scripts prints."""
-        done = self._run([sys.executable, HERE / name, *arguments], timeout)
+        done = self.run([sys.executable, HERE / name, *arguments], timeout)
         if done.returncode or not done.stdout:
             raise _broken(done)
         return json.loads(done.stdout.splitlines()[-1])
 
-    def _run(self, command, timeout=None, **variables):
+    def run(self, command, timeout=None, **variables):
         variables |= {"TMPDIR": str(self.folder), "FUZZBRIDGE_CACHE": str(self.cache)}
         return subprocess.run(
             list(map(str, command)),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import environment
 
-SUITES = ("bugs", "ablation", "speed", "parsers", "row-keys", "scale")
+SUITES = ("bugs", "ablation", "speed", "parsers", "harnesses", "row-keys", "scale")
 PEERS = ("raw", "bridge-tuned", "hypothesis", "hypofuzz", "crosshair", "bridge")
 
 
@@ -45,6 +45,10 @@ def parse_options():
     add("--tests", nargs="+", help="the beginnings of names (default: all)")
     add = parser.add_argument_group("parsers").add_argument
     add("--parser-seconds", type=float, default=60.0, help="atheris's; fuzzbridge gets half")
+    add = parser.add_argument_group("harnesses").add_argument
+    add("--harnesses", type=Path, help="a folder of atheris scripts, whose packages are installed")
+    add("--harness-seconds", type=float, default=60.0, help="fuzzbridge also gets a tenth of it")
+    add("--harness-seeds", type=int, default=3, help="default: %(default)s")
     add = parser.add_argument_group("row-keys").add_argument
     add("--key-seeds", type=int, default=100, help="default: %(default)s")
     add("--key-runs", type=int, default=5000, help="executions of a guided search")
@@ -71,9 +75,10 @@ def main():
     environment.enter(options.python, options.work)
     # These need the packages of the environment.
     from bench import Bench
-    from suites import ablation, bugs, parsers, row_keys, scale, speed
+    from suites import ablation, bugs, harnesses, parsers, row_keys, scale, speed
 
-    suites = dict(zip(SUITES, (bugs, ablation, speed, parsers, row_keys, scale), strict=True))
+    modules = (bugs, ablation, speed, parsers, harnesses, row_keys, scale)
+    suites = dict(zip(SUITES, modules, strict=True))
     chosen = [suite for name, suite in suites.items() if name in (options.suites or SUITES)]
     with Bench(options) as bench:
         # `scale` starts first: part of it needs an idle machine, and the rest is the longest.
