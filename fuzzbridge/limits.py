@@ -21,3 +21,6 @@ VARIANTS = 5
 
 HISTORY_INPUTS = 1_000_000
 """Inputs that run before a finding's own."""
+
+OVERTIME = 2.5
+"""Seconds past the budget for which a slow input is waited for."""

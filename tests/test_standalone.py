@@ -47,6 +47,18 @@ def test_word(word):
 def test_filtered(n):
     assert n != 700_005
 
+def evaluate(number):
+    return {}[number] if number == 1 else 1 // (number - 2)
+
+@given(st.integers(0, 9))
+def test_wrapped(number):
+    assert number != 3, "=" * 20
+    assert number != 4, "=== Uncaught Python exception: ==="
+    try:
+        evaluate(number)
+    except Exception as error:
+        raise RuntimeError("failed") from error
+
 @given(st.booleans())
 def test_hang(hangs):
     time.sleep(100 * hangs)
@@ -159,7 +171,7 @@ def test_a_crash_is_saved_reproduced_shrunk_and_exported(fuzzer, project):
     assert status == 77 and crash.parent.name == "out"
     stack = log.split("\n=== Uncaught Python exception: ===\n")[1]
     frames = [line for line in stack.splitlines() if line.startswith("  File ")]
-    assert re.fullmatch(r'  File ".*test_bugs.py", line \d+, in test_packet', frames[-1])
+    assert re.fullmatch(r'  File ".*test_bugs.py", line \d+, in test_packet', frames[-2])
     assert "raise KeyError(verb)" in stack
     assert fuzzer("test_packet", "-runs=100", crash)[0] == 77
     project.write_test(BUGS, "test_bugs.py")
@@ -171,6 +183,19 @@ def test_a_crash_is_saved_reproduced_shrunk_and_exported(fuzzer, project):
     variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     done = subprocess.run(command, cwd=project.root, env=variables, capture_output=True, text=True)
     assert done.returncode == 1 and "KeyError: 'SUBSCRIBE'" in done.stdout
+
+
+def test_each_bug_has_a_crash_state_of_its_own(fuzzer, project):
+    """ClusterFuzz's is the three innermost functions after the first line that is the banner."""
+    states, logs = set(), []
+    for number in (1, 2, 3, 4):
+        save(project, "crash", number)
+        logs.append(fuzzer("test_wrapped", "crash")[1])
+        stack = logs[-1].split("\n=== Uncaught Python exception: ===\n", 1)[1]
+        stack = re.split("={9}|== ERROR: ", stack)[0]
+        states.add(tuple(re.findall(r'(?m)^  File ".*", line \d+, in (.+)$', stack)[-3:]))
+    assert len(states) == 4 and all("test_wrapped" in state for state in states)
+    assert "Caused by" in logs[1] and "ZeroDivisionError" in logs[1]
 
 
 @pytest.mark.parametrize("sanitizer", ["asan", "ubsan"])

@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
 from hypothesis.control import BuildContext
 from hypothesis.database import choices_from_bytes
+from hypothesis.errors import StopTest
 from hypothesis.internal.conjecture.data import ConjectureData, DataObserver
 from hypothesis.internal.conjecture.providers import BytestringProvider
 from hypothesis.internal.reflection import function_digest
@@ -15,6 +17,7 @@ from hypothesis.strategies._internal.lazy import unwrap_strategies
 
 from fuzzbridge import limits
 from fuzzbridge.bridge.handover import State
+from fuzzbridge.bridge.harness import harness_of
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 
@@ -96,6 +99,9 @@ def encode_sample(state: State, content: bytes) -> list[Choice]:
     names = list(state.stuff.given_kwargs)
     if len(names) != 1:
         raise CannotEncode(f"a file is one value, but the test draws {', '.join(names)}")
+    if harness := harness_of(state):
+        # As libFuzzer does with a file that is longer than -max_len.
+        content = content[: harness.longest]
     try:
         return encode_values(state, {names[0]: content})
     except CannotEncode as refusal:
@@ -128,3 +134,13 @@ def fuzz_one_input_data(content: bytes, journal: Callable[[Choice], None]) -> Co
 def random_data(generator: Random, journal: Callable[[Choice], None]) -> ConjectureData:
     """Makes an input as Hypothesis's own generation does."""
     return ConjectureData(random=generator, observer=_Journal(journal))
+
+
+def random_arguments(state: State, generator: Random) -> list[Choice]:
+    """The choices of such an input, less what the test itself would draw. It does not run."""
+    data = ConjectureData(random=generator)
+    # A strategy that really fails will fail in an execution too.
+    with suppress(Exception, StopTest), BuildContext(data, wrapped_test=state.wrapped_test):
+        for strategy in state.stuff.given_kwargs.values():
+            data.draw(strategy)
+    return list(data.choices)

@@ -17,6 +17,7 @@ from fuzzbridge.bridge.construction import quick_construction
 from fuzzbridge.bridge.data import TapeContext
 from fuzzbridge.bridge.decoder import Decoder
 from fuzzbridge.bridge.handover import State
+from fuzzbridge.bridge.harness import Harness, harness_of
 from fuzzbridge.bridge.machine import MachineRunner, is_machine
 from fuzzbridge.bridge.outcomes import SKIPS, outcome_of, refuse_result
 from fuzzbridge.bridge.source import Recorder, Replay
@@ -87,6 +88,7 @@ class Executor:
     def __init__(self, state: State, *, compiled: bool = True) -> None:
         self.state = state
         self.is_machine = is_machine(state.test)
+        self.harness = harness_of(state)
         self.executions = self.skips = 0
         self.skip_reason = ""
         self.observe: Callable[[dict[str, Any], dict[str, Any]], None] | None = None
@@ -103,7 +105,7 @@ class Executor:
         """Set up once what Hypothesis sets up for each execution, with `margin` more frames."""
         with (
             local_settings(self.state.settings),
-            _more_frames(margin),
+            _more_frames(margin, self.harness),
             junkdrawer.ensure_free_stackframes(),
             entropy.deterministic_PRNG(),
             _current_build_context.with_value(self._quick.context),
@@ -133,6 +135,16 @@ class Executor:
     ) -> tuple[Record, BaseException | None]:
         with self._recorded(choices, invent, journal) as record:
             return record, self._execute(self._recording)
+
+    def dissect(
+        self, choices: Sequence[Choice], provider: int = -1
+    ) -> tuple[Record, BaseException | None]:
+        """As `record`, but of a harness's typed values. It may have several providers."""
+        if self.harness is None:
+            return self.record(choices)
+        with self.harness.dissecting() as dissected:
+            record, outcome = self.record(choices)
+        return dissected(record, provider), outcome
 
     def outline(self, choices: Sequence[Choice]) -> Record | None:
         """The record of the arguments, without running the test; None if the test draws too."""
@@ -230,10 +242,12 @@ class _Recording:
 
 
 @contextmanager
-def _more_frames(margin: int) -> Iterator[None]:
+def _more_frames(margin: int, harness: Harness | None) -> Iterator[None]:
     depth = junkdrawer.stack_depth_of_caller
     with pytest.MonkeyPatch.context() as patches:
         patches.setattr(junkdrawer, "stack_depth_of_caller", lambda: depth() + margin)
+        if harness is not None:
+            patches.setattr(harness.stack, "margin", margin)
         yield
 
 

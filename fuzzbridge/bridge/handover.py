@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import pytest
-from hypothesis import HealthCheck, Phase, core, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, core, settings
 from hypothesis.internal import healthcheck
 from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import RuleBasedStateMachine
@@ -112,18 +111,27 @@ def is_runnable_machine(cls: type) -> bool:
     return bool(cls.setup_state().rules)
 
 
-def test_behind(harness: Callable[[bytes], object]) -> Any:
+def test_behind(harness: Any) -> Any:
     """The test whose `fuzz_one_input` this is, or None."""
-    code = getattr(harness, "__code__", None)
+    code = harness.__code__ if inspect.isfunction(harness) else None
     if code is not None and code.co_name == "fuzz_one_input" and "state" in code.co_freevars:
         return inspect.getclosurevars(harness).nonlocals["state"].wrapped_test
     return None
 
 
-def test_of_bytes(harness: Callable[[bytes], object], longest: int | None = None) -> Any:
-    @settings(database=None, phases=[Phase.generate])
-    @given(data=st.binary(max_size=longest))
-    def test_one_input(data: bytes) -> None:
-        harness(data)
+@contextmanager
+def calling_instead(test: Any, wrapper: Any, call: Callable[[], None]) -> Iterator[None]:
+    """Meanwhile, this takes the place of what `wrapper` knows as the test's `fuzz_one_input`."""
 
-    return test_one_input
+    def call_test(buffer: object) -> None:
+        call()
+
+    with pytest.MonkeyPatch.context() as patches:
+        patches.setattr(type(test.hypothesis), "fuzz_one_input", property(lambda _: call_test))
+        for name, value in list(wrapper.__globals__.items()):
+            if test_behind(value) is test:
+                patches.setitem(wrapper.__globals__, name, call_test)
+        for cell in wrapper.__closure__ or ():
+            if test_behind(cell.cell_contents) is test:
+                patches.setattr(cell, "cell_contents", call_test)
+        yield

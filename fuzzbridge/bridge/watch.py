@@ -6,7 +6,7 @@ import inspect
 import random
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import FunctionType
 from typing import Any
 
@@ -22,6 +22,8 @@ from hypothesis.strategies._internal.lazy import unwrap_strategies
 from hypothesis.strategies._internal.random import ArtificialRandom, TrueRandom
 from hypothesis.strategies._internal.strategies import SampledFromStrategy
 
+from fuzzbridge.bridge.harness import harness_of
+from fuzzbridge.choices.dissection import MOST_VALUES, ProviderCall
 from fuzzbridge.findings.finding import Call, Draw, Step, Tree
 from fuzzbridge.findings.values.capture import Calls, Capturer, finish
 from fuzzbridge.findings.values.names import importable_name
@@ -38,9 +40,10 @@ def watching(state: StateForActualGivenExecution, emit: Callable[[Call], None]) 
     is about to pass to the user's code, and once more at the end.
     """
     with pytest.MonkeyPatch.context() as patches, with_reporter(lambda text: None):
-        watcher = _Watcher(state, emit, patches)
+        watcher, harness = _Watcher(state, emit, patches), harness_of(state)
         try:
-            yield
+            with harness.listening(watcher.consumed) if harness else nullcontext():
+                yield
         finally:
             watcher.publish()
 
@@ -111,6 +114,13 @@ class _Watcher:
             notes=drafts.notes.copy(),
         )
         self._emit(self._finished)
+
+    def consumed(self, provider: Any, call: ProviderCall) -> None:
+        if call.method and len(self._drafts.draws) < MOST_VALUES:
+            bounds = ("..." if type(each) is list else f"{each}" for each in call.arguments)
+            label = f"{call.method}({', '.join(bounds)})"
+            self._drafts.draws.append(Draw(label, self._values.add(call.value)))
+            self.publish()
 
     @property
     def _in_test(self) -> bool:

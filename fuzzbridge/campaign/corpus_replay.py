@@ -81,7 +81,7 @@ def for_each_target(
         def work(lane: Lane, targets: Iterator[Target]) -> Routine[None]:
             nonlocal left
             for target in targets:
-                limits = Limits(settings.for_target(target.id).timeout, settings.memory)
+                limits = Limits(*target.limits(settings))
                 left -= 1
                 yield from visit(Visit(target, lane, limits, min(1, jobs / (left + 1))))
 

@@ -113,6 +113,8 @@ def _own_targets(
         )
     callers = any(target.is_caller for target in chosen.targets)
     later_calls = [TargetId.parse(stored).split_call() for stored in corpus.target_ids() if callers]
+    files = {target.path for target in chosen.targets if target.id in own}
+    yield from (t for t in chosen.superseded if t.path in files and corpus.target(t.id).findings())
     for target in chosen.targets:
         if target.id in own:
             yield target

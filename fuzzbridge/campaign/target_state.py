@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from fuzzbridge import limits
 from fuzzbridge.campaign.doubts import Doubt, Doubts
 from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import Options
@@ -30,8 +31,8 @@ from fuzzbridge.workers.jobs import Fuzz, JobResult
 from fuzzbridge.workers.monitor import Limits
 from fuzzbridge.workers.pool import Request, Routine, ask
 
-# An input that is running as the budget ends gets this long to show that it is not stuck.
-_INPUT_GRACE = 5.0
+# An input that has run for this long as the run ends may be a hang, so the run is not green.
+_SUSPECT_SECONDS = 4.0
 _MOST_IDLE_DEATHS = 3
 _FIRST_TURN_OF_CALLER = 0.5
 # A known hang is cut short, except for this share of the time, lest it hide a slow failure.
@@ -61,7 +62,7 @@ class TargetState:
         self.target, self.path, self._store, self._options = target, target.path, store, options
         self.result = TargetResult(target.id, reason=NO_TURN)
         settings = options.settings.for_target(target.id)
-        self.limits = Limits(settings.timeout, options.settings.memory)
+        self.limits = Limits(*target.limits(options.settings))
         self._findings = FindingSet(store, self.result)
         self.triage = Triage(
             self._findings,
@@ -70,6 +71,7 @@ class TargetState:
             lambda found: announce(self.result, found),
             options.seed,
             options.shrinks,
+            last_hang=options.deadline + limits.OVERTIME,
             share_of_time=0.8 if options.stop_at_first else 0.2,
         )
         dictionaries = (*settings.dictionaries, *target.dictionaries)
@@ -132,7 +134,7 @@ class TargetState:
 
         self.result.activity = "fuzzing"
         plan = self._plan(min(seconds, self._longest_slice, max(deadline - started, 0.05)))
-        stop_at = max(deadline, started + 1) + min(self.limits.timeout + 1, _INPUT_GRACE)
+        stop_at = max(deadline, started + 1) + min(self.limits.timeout + 1, limits.OVERTIME)
         job, alone = Fuzz(self.target.id, plan), self._doubts.runs_alone
         result = yield from ask(
             Request(worker, job, self._search_limits(), on_event, stop_at, alone)
@@ -265,7 +267,7 @@ class TargetState:
         elif running is not None:
             self._store.add_pending(tape.encode(running.choices))
             usual = (self.result.seconds - result.stuck) / max(self.result.executions - 1, 1)
-            if result.stuck > max(0.8 * min(_INPUT_GRACE, self.limits.timeout), 10 * usual):
+            if result.stuck > max(min(_SUSPECT_SECONDS, 0.8 * self.limits.timeout), 10 * usual):
                 stuck = f"one input had been running for {result.stuck:.0f} s when the time ran out"
                 self.give_up(f"{stuck}. It runs first next time; give a --time beyond --timeout")
             else:

@@ -18,7 +18,7 @@ _SIZE = 16 * limits.INPUT_BYTES
 _PAGE_SIZE, _PAGES = 2 * _SIZE, 3
 _END = marshal.dumps(None, MARSHAL_VERSION)
 _TEARING_DOWN = marshal.dumps(True, MARSHAL_VERSION)
-_SOLVING = marshal.dumps(False, MARSHAL_VERSION)
+_IN_STAGE = marshal.dumps(False, MARSHAL_VERSION)
 
 
 class Running(NamedTuple):
@@ -102,9 +102,9 @@ class CurrentInput:
         """Until the next change, fixtures are being torn down."""
         self._enter(_TEARING_DOWN)
 
-    def begin_solving(self) -> None:
-        """The test runs on no input in particular, so it is timed but nothing can be blamed."""
-        self._enter(_SOLVING)
+    def begin_stage(self) -> None:
+        """The solver or a custom mutator runs. That is timed, but no input can be blamed."""
+        self._enter(_IN_STAGE)
 
     def _enter(self, phase: bytes) -> None:
         self._serial -= 1
@@ -150,8 +150,8 @@ class CurrentInput:
     def is_tearing_down(self) -> bool:
         return self.memory[:1] == _TEARING_DOWN
 
-    def is_solving(self) -> bool:
-        return self.memory[:1] == _SOLVING
+    def is_in_stage(self) -> bool:
+        return self.memory[:1] == _IN_STAGE
 
     def read(self) -> Running | None:
         stream = io.BytesIO(self.memory[:])

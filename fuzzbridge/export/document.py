@@ -17,7 +17,7 @@ _SOURCES = (
     "export/support.py",
     "export/isolation.py",
     "export/harness.py",
-    "targets/provider.py",
+    "choices/provider.py",
 )
 
 

@@ -1,7 +1,7 @@
 """What a finding is, apart from how it is found, stored or shown."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from fuzzbridge.choices.tape import Choice
 
@@ -88,6 +88,14 @@ class Call:
     notes: list[str] = field(default_factory=list)
 
 
+class Launch(NamedTuple):
+    """What a process must be started with for a finding to show."""
+
+    hash_seed: str
+    arguments: tuple[str, ...] = ()
+    """Those of an atheris script."""
+
+
 @dataclass
 class Earlier:
     """An input that must run first, in the same process."""
@@ -123,6 +131,11 @@ class Finding:
     """For an intermittent bug: it failed so many times, in so many."""
     explicit: bool = False
     """Whether the test's own `@example`s fail it, in a way that no choices do."""
+    script_arguments: tuple[str, ...] = ()
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.hash_seed, self.script_arguments)
 
     def limits(self, timeout: float, memory: int) -> tuple[float, int]:
         """The limits under which to run it again, given those in force.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.fuzzer import Fuzzer
@@ -38,7 +39,7 @@ class Adoption(Stage):
             execution = yield Trial(tape.decode(chosen), traced=True, recorded=True)
             parent = self._parents[chosen] = parent_from(execution)
             if parent is not None and self._is_native:
-                self.runner.progress.inputs.append(tape.encode(parent.choices))
+                self.runner.progress.inputs.append(tape.encode(assemble(parent.choices)))
         parent = self._parents[chosen]
         for turn in range(_MUTANTS):
             if parent is None or (self._is_native and turn % 2):

@@ -11,6 +11,7 @@ from typing import Any
 
 from fuzzbridge import limits
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.errors import UsageError
 from fuzzbridge.instrument.counters import Counters, hits
 from fuzzbridge.libfuzzer.adoption import Adoption
@@ -128,7 +129,8 @@ class _Loop:
             fuzzer.tell(fuzzer.runner.execute(trial))
         if fuzzer.corpus.newest is not None and not self._is_native:
             trial, fuzzer.corpus.newest = Trial(fuzzer.corpus.newest), None
-        self._trial, self._execution, self._proposed = trial, None, tape.encode(trial.choices)
+        self._trial, self._execution = trial, None
+        self._proposed = tape.encode(assemble(trial.choices))
 
     def _execute(self) -> None:
         fuzzer = self._fuzzer

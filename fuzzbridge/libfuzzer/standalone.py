@@ -4,6 +4,7 @@ import inspect
 import os
 import random
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,10 +14,11 @@ from hypothesis.errors import HypothesisException
 from hypothesis.stateful import RuleBasedStateMachine, get_state_machine_test
 
 from fuzzbridge import limits
-from fuzzbridge.bridge import examples, reference
+from fuzzbridge.bridge import reference
 from fuzzbridge.bridge.compatibility import can_compile
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.handover import State, handing_over
+from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.errors import UsageError
 from fuzzbridge.libfuzzer import library
 from fuzzbridge.libfuzzer.ossfuzz.crashes import Crashes
@@ -97,12 +99,16 @@ def _serve(state: State, target: str, root: Path) -> NoReturn:
     files = [read_limited(path, limits.INPUT_BYTES) for path in flags.files]
     words = read_dictionary(Path(flags.dictionary)) if flags.dictionary else []
     reference.prepare(state)
-    executor, own = Executor(state, compiled=can_compile()), examples.gather(state, [])
-    crashes = Crashes(executor, target, root, own.excused, flags.file_of)
+    executor = Executor(state, compiled=can_compile())
+    with tempfile.TemporaryDirectory() as folder:
+        current = CurrentInput.create(Path(folder, "current"))
+    crashes = Crashes(current, root, target=target, file_of=flags.file_of)
     # With a count of runs, the clock decides nothing, so that `-seed` repeats a run.
     runs = sys.maxsize if flags.number("runs") > 0 else None
-    plan = Plan(flags.number("seed") or random.getrandbits(32), runs=runs, words=words)
-    loop = standalone_loop.Loop(executor, crashes, plan, root)
+    plan = Plan(
+        flags.number("seed") or random.getrandbits(32), runs=runs, words=words, is_endless=True
+    )
+    loop = standalone_loop.Loop(executor, crashes, plan)
     mutator: Callable[[bytes, int, int], bytes] | None = loop.mutate
     if flags.number("minimize_crash_internal_step") and files:
         mutator = _minimizer(executor, files[0], flags, root)

@@ -4,25 +4,22 @@ libFuzzer saves the input of the running callback when the process hangs or dies
 only ever runs inside a callback, and only on that callback's input.
 """
 
-import atexit
-import ctypes
 import os
 import signal
 import sys
-import tempfile
 import traceback
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from pathlib import Path
+from random import Random
 from typing import NoReturn
 
 import atheris
 
+from fuzzbridge.bridge import examples
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.choices import tape
-from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
 from fuzzbridge.instrument.counters import reached
@@ -31,10 +28,9 @@ from fuzzbridge.libfuzzer.adoption import Adoption
 from fuzzbridge.libfuzzer.driver import show_counters
 from fuzzbridge.libfuzzer.ossfuzz.crashes import Crashes
 from fuzzbridge.search.fuzzer import Fuzzer
-from fuzzbridge.search.plan import Plan, Unlinked
+from fuzzbridge.search.objective import Objective
+from fuzzbridge.search.plan import Plan, SliceOver
 from fuzzbridge.search.runner import Runner
-from fuzzbridge.search.stages.enumeration import Enumeration
-from fuzzbridge.search.stages.generation import HypothesisGeneration
 from fuzzbridge.search.trial import Execution, Trial
 
 assert sys.platform != "win32"
@@ -43,7 +39,6 @@ ENGINE_ERROR = 1
 """ClusterFuzz files most other exit statuses as crashes."""
 
 _SLOTS = 1 << 16
-_UNFORESEEABLE = (Enumeration, HypothesisGeneration)
 _MOST_REJECTIONS = 100_000
 _GRACE_TIMEOUTS = 8
 
@@ -77,20 +72,18 @@ class _Mirror:
 
 
 class Loop:
-    def __init__(self, executor: Executor, crashes: Crashes, plan: Plan, root: Path) -> None:
-        self._crashes, self.excused = crashes, set[bytes]()
-        with tempfile.TemporaryDirectory() as folder:
-            current = CurrentInput.create(Path(folder, "current"))
-        self.runner = Runner(executor, plan, Unlinked(current, root))
+    def __init__(self, executor: Executor, crashes: Crashes, plan: Plan) -> None:
+        self._crashes, self.runner = crashes, Runner(executor, plan, crashes)
+        self._objective = Objective(self.runner, plan, crashes)
+        self.excused = self._objective.excused = set(
+            map(tape.encode, examples.gather(executor.state, []).excused)
+        )
         self._fuzzer = fuzzer = Fuzzer(self.runner, self, plan)
-        # These two see their choices only as they run.
-        fuzzer.stages[:] = [s for s in fuzzer.stages if type(s) not in _UNFORESEEABLE]
         # atheris puts the real Mutate in place only once fuzzing has begun.
         self._adoption = Adoption(fuzzer, lambda data, size: atheris.Mutate(data, size))
         self._proposed: tuple[bytes, Trial] | None = None
         self._execution: Execution | None = None
         self._mirror: _Mirror | None = None
-        self._data = b""
 
     def mutate(self, parent: bytes, max_size: int, seed: int) -> bytes:
         try:
@@ -116,14 +109,13 @@ class Loop:
 
     def consider(self, choices: list[Choice], error: BaseException, *, watched: bool) -> None:
         """As the fuzzer's objective. A crash must come in the callback that has the input."""
-        if self._data:
-            with _unhurried():
-                if self._crashes.judge(self._data, error):
-                    _crash()
+        if self._crashes.data:
+            with _unhurried(), suppress(SliceOver):
+                self._objective.consider(choices, error, watched=watched)
 
     def _execute(self, data: bytes) -> None:
         mirror, progress = self._mirror or _Mirror(), self.runner.progress
-        self._mirror, self._data = mirror, data or b"\0"
+        self._mirror, self._crashes.data = mirror, data or b"\0"
         if progress.rejected == progress.attempts > _MOST_REJECTIONS:
             raise UsageError(f"the test rejected each of its first {_MOST_REJECTIONS:,} inputs")
         if self._proposed and self._proposed[0] == data:
@@ -132,7 +124,9 @@ class Loop:
                 execution = self._execution = self.runner.execute(trial)
             if execution.outcome is not None and not execution.passed:
                 self.runner.instrumenter.trace(False)
-                self.consider(trial.choices, execution.outcome, watched=False)
+                self.consider(
+                    trial.choices, execution.outcome, watched=trial.traced or trial.discovers
+                )
             # Each input that the fuzzer keeps is recorded, so libFuzzer gets to see it.
             counts = execution.counts if trial.recorded else b""
         else:
@@ -140,7 +134,7 @@ class Loop:
         if counts or not mirror.has_shown:
             mirror.take_in(self.runner.instrumenter)
             mirror.show(counts)
-        self._data = b""
+        self._crashes.data = b""
 
     def _take_in(self, choices: list[Choice]) -> bytes:
         """An input from a file may be the only one that uses some module."""
@@ -155,9 +149,12 @@ class Loop:
         """With its choices invented beforehand."""
         if trial.invent is None:
             return trial
-        assert callable(trial.invent)
         executor, context = self.runner.executor, self._fuzzer.context
-        choices = trial.choices or executor.generate(None, trial.invent) or []
+        if isinstance(trial.invent, Random):
+            choices = examples.random_arguments(executor.state, trial.invent)
+        else:
+            assert callable(trial.invent)
+            choices = trial.choices or executor.generate(None, trial.invent) or []
         if context.donors and executor.outline(choices) is None:
             # What a test draws as it runs can only be guessed, from what it drew before.
             domains = context.pick(context.donors).domains
@@ -188,14 +185,6 @@ def _unhurried() -> Iterator[None]:
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, remaining and interval, interval)
-
-
-def _crash() -> None:
-    """libFuzzer takes an exit during a callback for a crash: it saves the input and ends."""
-    atexit._run_exitfuncs()
-    sys.stdout.flush()
-    sys.stderr.flush()
-    ctypes.PyDLL(None).exit(1)
 
 
 def _abort(error: BaseException) -> NoReturn:

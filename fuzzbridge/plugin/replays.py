@@ -88,7 +88,7 @@ class Replays:
 
     def finding_apart(self, path: Path, finding: Finding, *, has_passed: bool = False) -> None:
         judge = self._judge(finding.target)
-        is_shared = has_passed and finding.hash_seed == self._pool.setup.hash_seed
+        is_shared = has_passed and finding.launch == self._pool.launch
         now = self._pool.finish(
             saved.recheck(judge, finding, self._worker() if is_shared else None)
         )

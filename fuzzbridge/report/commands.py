@@ -19,7 +19,7 @@ def replay_input(finding: Finding) -> str | None:
     """Needs no file, so it still works when the CI job kept nothing but its log."""
     if finding.explicit or finding.failure.is_leak or len(finding.history) > _MOST_EARLIER:
         return None
-    earlier = ""
+    earlier, arguments = "", finding.script_arguments
     for each in finding.history:
         other = each.target * (each.target != finding.target)
         earlier += f"--after {quote(pack_earlier(each.choices, each.times, other))} "
@@ -29,7 +29,7 @@ def replay_input(finding: Finding) -> str | None:
     return (
         f"PYTHONHASHSEED={quote(finding.hash_seed)} fuzzbridge replay {limits}"
         f"--target {quote(finding.target)} {earlier}--input {pack(finding.choices)}"
-    )
+    ) + "".join(f" {quote(word)}" for word in ("--", *arguments) if arguments)
 
 
 def quote(word: str) -> str:

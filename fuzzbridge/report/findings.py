@@ -60,7 +60,11 @@ def failure_name(failure: Failure) -> str:
 def headline(failure: Failure) -> str:
     """The error's name and the start of its message."""
     first_line = failure.message.strip().partition("\n")[0]
-    return _with_message(failure, visible(elide(first_line, _HEADLINE_CHARACTERS)))
+    text = _with_message(failure, visible(elide(first_line, _HEADLINE_CHARACTERS)))
+    if (cause := failure.cause) is None:
+        return text
+    place = f" at {cause.location}" * bool(cause.location)
+    return f"{text} (caused by {failure_name(cause)}{visible(place)})"
 
 
 def source_position(finding: Finding) -> tuple[str, int]:

@@ -1,6 +1,7 @@
 """Decides whether an input that has run joins the corpus."""
 
 from fuzzbridge.bridge.outcomes import REJECTED
+from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.search.corpus import Corpus
 from fuzzbridge.search.feedback import Gain
@@ -63,7 +64,7 @@ class Admission:
         self._runner.instrumenter.trace(False)
         choices = execution.record.choices if trial.invent and execution.record else trial.choices
         watched = trial.traced or trial.discovers
-        self._objective.consider(choices, execution.outcome, watched=watched)
+        self._objective.consider(assemble(choices), execution.outcome, watched=watched)
         return False
 
     def _confirmed(self, gains: list[Gain], again: Execution) -> list[Gain]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar, cast
 
+from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.counters import Coverage, reached
@@ -143,7 +144,7 @@ class Corpus:
                 continue
             if all_of_them or any(feedback.is_lasting for feedback in entry.features):
                 entry.is_stored = True
-                yield entry.choices
+                yield assemble(entry.choices)
 
     def _changed(self, trace: Trace) -> Iterator[int]:
         known = self._fingerprints

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.search.plan import Plan
 from fuzzbridge.search.runner import Runner
@@ -44,7 +45,7 @@ class CrashFilter:
         if not self.any:
             return trial
         if trial.invent is None:
-            return None if self._holds_back(trial.choices) else trial
+            return None if self._holds_back(assemble(trial.choices)) else trial
         if not callable(trial.invent):
             return None
         # New arguments can be looked at, but not what a test draws later.

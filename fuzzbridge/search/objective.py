@@ -7,6 +7,7 @@ from typing import Protocol
 from fuzzbridge.bridge import reference
 from fuzzbridge.bridge.outcomes import REJECTED, fails
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.dissection import assemble, is_dissected
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import InternalError
@@ -84,6 +85,7 @@ class Objective:
             if outcome is REJECTED and in_step and fails(again):
                 # Nested more deeply than Hypothesis would go, so not an input of this test.
                 return
+            found.is_repeated = fails(outcome)
             if outcome is not None and fails(outcome):
                 if type(outcome) is not type(error) and diagnosis.is_ours(outcome):
                     raise InternalError("recording the values made the test fail") from outcome
@@ -120,6 +122,8 @@ class Objective:
                 return None
             attempted = runner.execute(Trial(candidate, recorded=True))
             record, outcome = attempted.record, attempted.outcome
+            if record is not None and is_dissected(record.choices):
+                record = runner.executor.outline(assemble(record.choices))
             return (
                 record
                 if outcome is not None and fails(outcome) and identity in self._identify(outcome)

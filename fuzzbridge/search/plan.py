@@ -51,6 +51,8 @@ class Plan:
     """Identities that show only once another failure has spoilt the process."""
     solves: bool = False
     """Whether the solver may be used, where it is installed."""
+    is_endless: bool = False
+    """Whether it goes on even when every input has been tried."""
     wary: bool = False
     """Whether hangs and crashes are so common that they starve the search."""
 
@@ -83,6 +85,8 @@ class Found:
     execution: int
     follows_failure: bool = False
     """Whether an earlier input has failed in this process."""
+    is_repeated: bool = False
+    """Whether it failed again on Hypothesis's own path, in that process."""
 
 
 def trigger_of(shrunk: list[Choice]) -> list[Choice]:

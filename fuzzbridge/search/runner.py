@@ -14,6 +14,8 @@ from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.bridge.symbolic import Explorer
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import MARSHAL_VERSION
+from fuzzbridge.choices.dissection import assemble
+from fuzzbridge.choices.domains import Binaries
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.clock import clock
@@ -27,6 +29,7 @@ from fuzzbridge.search.trial import Execution, Trial
 
 _REPORT_INTERVAL = 0.2
 _INPUT_BYTES = limits.INPUT_BYTES
+_ALL_BYTES = Binaries(0, limits.INPUT_BYTES)
 # What trials are taken to cost where the clock must decide nothing.
 _PLAIN_SECONDS, _WATCHED_SECONDS, _HYPOTHESIS_SECONDS = 2e-5, 8e-5, 6e-4
 
@@ -114,8 +117,10 @@ class Runner:
             trial.choices,
         )
         memory, live, zeros = self._memory, self._counters.live, self._counters.zeros
-        limit = self.size_limit
+        limit, is_harness = self.size_limit, executor.harness is not None
         while True:
+            if is_harness:
+                choices = assemble(choices)
             progress.attempts += 1
             published = dumps((progress.attempts, executor.executions, choices), MARSHAL_VERSION)
             if (size := len(published)) > _INPUT_BYTES and is_oversized(choices):
@@ -161,10 +166,15 @@ class Runner:
         self.progress.attempts += 1
         self._counters.live[:] = self._counters.zeros
         if isinstance(invent, Explorer):
-            current.begin_solving()
+            current.begin_stage()
             invent.run(executor.state)
             return Execution(REJECTED, self._counters.zeros)
-        current.publish(None if invent else trial.choices, executor.executions)
+        choices = assemble(trial.choices)
+        if executor.harness is not None and callable(invent):
+            # Its bytes must all be there before it consumes any.
+            more = executor.generate(None, invent) or []
+            choices, invent = [b"".join(map(_ALL_BYTES.bend, choices + more))], None
+        current.publish(None if invent else choices, executor.executions)
         if isinstance(invent, Random):
             executor.executions += 1
             data = examples.random_data(invent, current.journal)
@@ -173,12 +183,25 @@ class Runner:
         else:
             journal, seconds = invent and current.journal, _WATCHED_SECONDS
             with self.instrumenter.discovering() if trial.discovers else nullcontext():
-                record, outcome = executor.record(trial.choices, invent=invent, journal=journal)
+                if executor.harness is None:
+                    record, outcome = executor.record(choices, invent=invent, journal=journal)
+                else:
+                    record, outcome = executor.dissect(choices, self.progress.attempts)
         self.spent += seconds * (not self.is_timed)
         self.progress.choices += len(record.choices)
         execution = Execution(outcome, self._counters.live.tobytes())
         execution.record = record
         return execution
+
+    @contextmanager
+    def off_input(self) -> Iterator[None]:
+        """For the user's code when it runs on no input."""
+        self._set_tracing(False)
+        self._current.begin_stage()
+        try:
+            yield
+        finally:
+            self._current.clear()
 
     def _observe(self, events: dict[str, Any], scores: dict[str, float]) -> None:
         self._observed = events.copy(), scores.copy()
@@ -224,4 +247,4 @@ class Runner:
 
 
 def is_oversized(choices: list[Choice]) -> bool:
-    return len(tape.encode(choices)) > limits.INPUT_BYTES
+    return len(tape.encode(assemble(choices))) > limits.INPUT_BYTES

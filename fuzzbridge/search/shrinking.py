@@ -8,6 +8,7 @@ from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.shrink import minimize as minimizing
+from fuzzbridge.shrink.provided import shrink_values
 
 
 def minimize(
@@ -47,5 +48,10 @@ def minimize(
 
         reference.shrink(executor.state, start, before=before, judge=judge)
 
+    def dissect(candidate: list[Choice]) -> Record | None:
+        runs = (executor.dissect(candidate) for _ in range(tries * before(candidate)))
+        return next((drawn for drawn, outcome in runs if is_bug(outcome)), None)
+
     runners = minimizing.Runners(record, confirm, shrink)
-    return minimizing.minimize(runners, choices, before=before, on_gain=on_gain)
+    best = minimizing.minimize(runners, choices, before=before, on_gain=on_gain)
+    return shrink_values(best, dissect, on_gain) if executor.harness else best

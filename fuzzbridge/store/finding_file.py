@@ -59,6 +59,8 @@ def dumps(finding: Finding) -> str:
         "timeout": finding.timeout,
         "memory": finding.memory,
     }
+    if finding.script_arguments:
+        document["script_arguments"] = list(map(_text, finding.script_arguments))
     return _layout(document, 0, 0) + "\n"
 
 
@@ -207,6 +209,7 @@ def _finding(document: dict[str, Any]) -> Finding:
         history=_history(document),
         rate=_rate(document),
         explicit=_field(document, "explicit", bool),
+        script_arguments=tuple(_list({"script_arguments": []} | document, "script_arguments", str)),
     )
 
 

@@ -4,7 +4,7 @@ import ast
 import inspect
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -19,8 +19,23 @@ _HELPER_DEPTH = 2
 _EXPORTED = re.compile(r"\(finding [0-9a-f]{8}\)")
 
 
-def calls_property(test: Any, owner: type | None = None, depth: int = _HELPER_DEPTH) -> bool:
+def calls_property(test: Any, owner: type | None = None) -> bool:
     """Whether its code, or a helper's, names one. Only running it would tell for certain."""
+    return _reaches(test, owner, _HELPER_DEPTH, _names_property)
+
+
+def calls_atheris(test: Any, owner: type | None = None) -> bool:
+    return _reaches(test, owner, _HELPER_DEPTH, lambda names, _: {"Setup", "Fuzz"} <= names)
+
+
+def _names_property(names: set[str], functions: list[Any]) -> bool:
+    is_named = _RUNNER in names or {"hypothesis", "given"} <= names
+    return is_named or any(each is given or is_hypothesis_test(each) for each in functions)
+
+
+def _reaches(
+    test: Any, owner: type | None, depth: int, is_it: Callable[[set[str], list[Any]], bool]
+) -> bool:
     function = inspect.unwrap(getattr(test, "__func__", test))
     if (
         type(function) is not FunctionType
@@ -29,20 +44,15 @@ def calls_property(test: Any, owner: type | None = None, depth: int = _HELPER_DE
     ):
         return False
     names = set(_names(function.__code__))
-    if _RUNNER in names or {"hypothesis", "given"} <= names:
-        return True
     values = [function.__globals__.get(name) for name in names]
     holders = [
         *(value for value in values if type(value) is ModuleType),
         *(owner.__mro__ if owner else ()),
     ]
     values += [vars(holder).get(name) for holder in holders for name in names]
-    return any(
-        value is given
-        or is_hypothesis_test(value)
-        or (depth and calls_property(value, owner, depth - 1))
-        for value in values
-        if type(value) is FunctionType
+    functions = [value for value in values if type(value) is FunctionType]
+    return is_it(names, functions) or any(
+        depth and _reaches(function, owner, depth - 1, is_it) for function in functions
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.store.given import Reading
 from fuzzbridge.store.settings import Settings
 
 
@@ -23,16 +24,28 @@ class Selection:
 @dataclass(frozen=True)
 class Target:
     id: str
-    is_harness: bool = False
+    reading: Reading | None = None
+    """How atheris would give it a file, if it is a harness."""
     is_caller: bool = False
     """Whether it is a plain test that calls properties, and not one itself."""
     has_examples: bool = False
     dictionaries: tuple[Path, ...] = ()
     seeds: tuple[Path, ...] = ()
+    timeout: float | None = None
+    memory: int | None = None
+    """The limits that a harness asks of libFuzzer."""
 
     @property
     def path(self) -> str:
         return TargetId.parse(self.id).path
+
+    def limits(self, settings: Settings) -> tuple[float, int]:
+        """What the user has set is never the default's own object, and so always wins."""
+        timeout, memory = settings.for_target(self.id).timeout, settings.memory
+        return (
+            (timeout is Settings.timeout and self.timeout) or timeout,
+            (memory is Settings.memory and self.memory) or memory,
+        )
 
     def for_call(self, number: int) -> "Target":
         """The target for a later one of the properties that its test calls."""
@@ -50,6 +63,8 @@ class LeftOut:
 @dataclass
 class Collection:
     targets: list[Target] = field(default_factory=list)
+    superseded: list[Target] = field(default_factory=list)
+    """The bytes of harnesses that only wrap a property. They are run for their saved findings."""
     left_out: list[LeftOut] = field(default_factory=list)
     modules: set[str] = field(default_factory=set)
     """The files that pytest imported to look for tests, whether or not it found any."""
@@ -67,7 +82,7 @@ class Collection:
             raise NothingToFuzz(
                 f"nothing to fuzz: {detail} @given, a state machine or an atheris harness"
             )
-        chosen = Collection(left_out=left_out)
+        chosen = Collection(superseded=self.superseded, left_out=left_out)
         for target in self.targets:
             if settings.for_target(target.id).exclude:
                 chosen.left_out.append(LeftOut(target.id, "excluded in pyproject.toml", "skipped"))

@@ -11,11 +11,13 @@ from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 from hypothesis import is_hypothesis_test
 
 from fuzzbridge.bridge import handover
+from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.targets import callers, scripts
 from fuzzbridge.targets.collection import Collection, LeftOut, Target
-from fuzzbridge.targets.harnesses import Harness, HarnessFile, is_harness_file, mentions_atheris
+from fuzzbridge.targets.harnesses import HarnessFile, HarnessItem, with_side_files
 from fuzzbridge.targets.items import ids_of, node_id, reason_of
+from fuzzbridge.targets.syntax import is_harness_file, is_script, mentions_atheris
 
 _HARNESSES = "harnesses"
 _PRELOAD_ADVICE = "Set LD_PRELOAD to asan_with_fuzzer.so or ubsan_with_fuzzer.so in atheris.path()."
@@ -85,7 +87,7 @@ class Collector:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makemodule(self, module_path: Path, parent: Any) -> pytest.Module | None:
-        if is_harness_file(module_path):
+        if is_script(module_path):
             return HarnessFile.from_parent(parent, path=module_path)
         if mentions_atheris(module_path):
             scripts.intercept(self._while_collecting)
@@ -119,7 +121,10 @@ class Collector:
 
     def _admit(self, target_id: str, item: pytest.Item, is_wanted: bool) -> LeftOut | None:
         if not isinstance(item, pytest.Function) or not (
-            is_hypothesis_test(item.obj) or callers.calls_property(item.obj, item.cls)
+            is_hypothesis_test(item.obj)
+            or isinstance(item, HarnessItem)
+            or callers.calls_property(item.obj, item.cls)
+            or callers.calls_atheris(item.obj, item.cls)
         ):
             return LeftOut(
                 target_id, "not a Hypothesis test", "plain" if is_wanted else "deselected"
@@ -139,10 +144,15 @@ class Collector:
             is_caller=not is_hypothesis_test(item.obj),
             has_examples=handover.has_examples(item.obj),
         )
-        if isinstance(item, Harness):
-            dictionaries, seeds = tuple(item.dictionaries()), tuple(item.seeds())
-            target = Target(target_id, is_harness=True, dictionaries=dictionaries, seeds=seeds)
-        self.collection.targets.append(target)
+        try:
+            if isinstance(item, HarnessItem):
+                target = item.described(target)
+            elif target.is_caller and callers.calls_atheris(item.obj, item.cls):
+                target = with_side_files(target, item.path, scripts.read_options(item.path))
+        except UsageError as error:
+            return LeftOut(target_id, str(error), "broken")
+        is_superseded = isinstance(item, HarnessItem) and item.kind == "superseded"
+        (self.collection.superseded if is_superseded else self.collection.targets).append(target)
         return None
 
 

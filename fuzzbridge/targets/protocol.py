@@ -13,6 +13,8 @@ from _pytest.logging import LogCaptureHandler
 from hypothesis import is_hypothesis_test
 
 from fuzzbridge.bridge.handover import Handover, State, handing_over
+from fuzzbridge.targets.callers import calls_atheris
+from fuzzbridge.targets.harnesses import fuzzing_in_test
 from fuzzbridge.targets.items import reason_of
 
 Work = Callable[[State], BaseException | None]
@@ -39,7 +41,12 @@ def taken_over(
 ) -> Iterator[Handover]:
     """For the call phase of a test."""
     handle = getattr(item.obj, "hypothesis", None)
-    with pytest.MonkeyPatch.context() as patches, handing_over(item.obj, work, call) as handover:
+    is_for_atheris = handle is None and calls_atheris(item.obj, item.cls)
+    with (
+        pytest.MonkeyPatch.context() as patches,
+        handing_over(item.obj, work, call) as handover,
+        fuzzing_in_test(item) if is_for_atheris else nullcontext(),
+    ):
         if handle is not None:
             # Plugins for async tests wrap it anew on each run.
             patches.setattr(handle, "inner_test", handle.inner_test)

@@ -8,7 +8,7 @@ from pathlib import Path
 from fuzzbridge import limits
 from fuzzbridge.choices import tape
 from fuzzbridge.errors import UsageError
-from fuzzbridge.findings.finding import Finding
+from fuzzbridge.findings.finding import Finding, Launch
 from fuzzbridge.findings.results import STATUSES, FindingResult, FirstSeen, TargetResult
 from fuzzbridge.findings.values.shape import shape
 from fuzzbridge.search.plan import Plan, trigger_of
@@ -21,7 +21,7 @@ _MEMORY_MARGIN = 0.8
 """Of the limit, so that a memory finding fails where the process starts smaller too."""
 
 
-def stamped(finding: Finding, seed: int, hash_seed: str, under: Limits) -> Finding:
+def stamped(finding: Finding, seed: int, launch: Launch, under: Limits) -> Finding:
     """With what it takes to repeat the finding elsewhere."""
     versions = {name: version(name) for name in ("fuzzbridge", "hypothesis")}
     versions["python"] = platform.python_version()
@@ -32,7 +32,8 @@ def stamped(finding: Finding, seed: int, hash_seed: str, under: Limits) -> Findi
     if failure.kind == "memory":
         memory = int(under.memory * _MEMORY_MARGIN) if failure.is_fatal else under.memory
     finding = replace(finding, timeout=under.timeout if needs_timeout else None, memory=memory)
-    return replace(finding, seed=seed, hash_seed=hash_seed, versions=versions)
+    finding = replace(finding, hash_seed=launch.hash_seed, script_arguments=launch.arguments)
+    return replace(finding, seed=seed, versions=versions)
 
 
 class FindingSet:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fuzzbridge.choices.current_input import Input
-from fuzzbridge.findings.finding import Failure
+from fuzzbridge.findings.finding import Failure, Launch
 from fuzzbridge.replay.jobs import Replay
 from fuzzbridge.triage.verdicts import Case, Judge, Verdict
 from fuzzbridge.workers.monitor import Limits
@@ -21,8 +21,8 @@ _CANDIDATE_HANG_SECONDS = 0.5
 class Retracer:
     """Each attempt costs a process, so the boldest guesses come first."""
 
-    def __init__(self, judge: Judge, failure: Failure, hash_seed: str | None = None) -> None:
-        self._judge, self._failure, self._hash_seed = judge, failure, hash_seed
+    def __init__(self, judge: Judge, failure: Failure, launch: Launch | None = None) -> None:
+        self._judge, self._failure, self._launch = judge, failure, launch
         self._limits = replace(judge.limits, warms_up=failure.kind != "timeout")
         self.is_wreckage = False
         """Whether it shows only after another input has failed."""
@@ -30,7 +30,7 @@ class Retracer:
 
     def case(self, inputs: Sequence[Input]) -> Case:
         failure = self._failure
-        return Case(inputs, False, failure.late, failure.is_fatal, self._hash_seed)
+        return Case(inputs, False, failure.late, failure.is_fatal, self._launch)
 
     def reproduce(self, history: list[Input]) -> Routine[list[Input] | None]:
         """A part of the history that shows the failure, and in which nothing else fails."""

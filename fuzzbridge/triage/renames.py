@@ -49,7 +49,7 @@ def follow(judge: Judge, collection: Collection, corpus: Corpus) -> Routine[Orph
 
 def _gone(stored: list[str], collection: Collection, root: Path) -> Iterator[tuple[str, bool]]:
     """Each with whether this run would have collected it."""
-    ids = {target.id for target in collection.targets}
+    ids = {target.id for target in (*collection.targets, *collection.superseded)}
     ids |= {left.id for left in collection.left_out if left.kind != "plain"}
     files = collection.files
     for old in stored:

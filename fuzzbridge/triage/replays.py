@@ -9,7 +9,7 @@ from fuzzbridge.choices.current_input import Input
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings import ids
-from fuzzbridge.findings.finding import Finding
+from fuzzbridge.findings.finding import Finding, Launch
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.results import FindingStatus
 from fuzzbridge.replay.jobs import Convert, Tries
@@ -40,12 +40,11 @@ class Replayer:
     def __init__(self, pool: Pool, settings: Settings) -> None:
         self.pool, self._settings = pool, settings
         self.judge = Judge(pool, pool.limits)
-        self._collections: dict[str, Collection] = {}
+        self._collections: dict[tuple[str, Launch | None], Collection] = {}
 
     def replay(self, given: Given) -> Replayed:
         target = self._target(given)
-        timeout = self._settings.for_target(target.id).timeout
-        self.judge.limits = Limits(timeout, self._settings.memory)
+        self.judge.limits = Limits(*target.limits(self._settings))
         if given.finding is None:
             return self._replay_foreign(given, target)
         finding = replace(given.finding, target=target.id)
@@ -79,14 +78,14 @@ class Replayer:
         return Replayed(given, verdict, "fixed", None)
 
     def _new_finding(self, verdict: Verdict, case: Case) -> Finding:
-        failure, hash_seed = verdict.failures[0], case.hash_seed or self.pool.setup.hash_seed
+        failure, launch = verdict.failures[0], case.launch or self.pool.launch
         finding = Finding("", failure, [], rate=verdict.rate, explicit=case.explicit)
-        return stamped(verdict.applied_to(finding, failure), 0, hash_seed, self.judge.limits)
+        return stamped(verdict.applied_to(finding, failure), 0, launch, self.judge.limits)
 
     def _choices(self, given: Given, target: Target) -> list[Choice]:
         if given.reading == "tape":
             return tape.decode(given.content)
-        if given.reading is None and not target.is_harness:
+        if (reading := given.reading or target.reading) is None:
             raise UsageError(
                 f"{given.name} is not a finding's file, so say how to read it: --as raw (the "
                 "test's one argument), --as fuzz-one-input (from atheris with Hypothesis's "
@@ -94,7 +93,7 @@ class Replayer:
             )
         worker = self.pool.finish(self.judge.used(Case([Input(target.id, [])])))
         result = self.pool.finish(
-            self.judge.ask(worker, Convert(target.id, given.content, given.reading))
+            self.judge.ask(worker, Convert(target.id, given.content, reading))
         )
         if result.running is not None:
             return result.running.choices
@@ -104,14 +103,13 @@ class Replayer:
 
     def _target(self, given: Given) -> Target:
         test, call = TargetId.parse(given.target).split_call()
-        if test.path not in self._collections:
+        launch = given.finding.launch if given.finding else None
+        if (test.path, launch) not in self._collections:
             # Having run nothing, it is still clean enough for the verdict.
-            seed = given.finding.hash_seed if given.finding else None
-            self._collections[test.path] = self.pool.collect(
-                self.pool.keep_spare([test.path], seed)
-            )
-        collection = self._collections[test.path]
-        exact = [target for target in collection.targets if target.id == str(test)]
+            worker = self.pool.keep_spare([test.path], launch)
+            self._collections[test.path, launch] = self.pool.collect(worker)
+        collection = self._collections[test.path, launch]
+        exact = [t for t in (*collection.targets, *collection.superseded) if t.id == str(test)]
         matches = exact or [t for t in collection.targets if ids.is_under(t.id, str(test))]
         if len(matches) == 1:
             return replace(matches[0], id=given.target) if call > 1 else matches[0]

@@ -82,7 +82,7 @@ class Shrinker:
     def _sequence(self, finding: Finding, end: float) -> Routine[Finding]:
         case = Case.of(finding)
         self.show(f"shrinking: {len(case.inputs)} inputs")
-        retracer = Retracer(self.judge, finding.failure, finding.hash_seed)
+        retracer = Retracer(self.judge, finding.failure, finding.launch)
         inputs, finished = yield from retracer.fewest(list(case.inputs), end - time.monotonic())
         limits = self._limits(finding)
         if finding.failure.kind == "timeout" and not finding.failure.late:
@@ -150,7 +150,7 @@ class Shrinker:
         judge, old = self.judge, case.inputs[at]
         needs_clean = bool(finding.history or finding.failure.late)
         how = Replay("", (), "decoded", frozenset([finding.failure.identity]))
-        alone = Case([old], hash_seed=case.hash_seed)
+        alone = Case([old], launch=case.launch)
 
         def attempt(choices: list[Choice]) -> Routine[Record | None]:
             tried = replace(case, inputs=_replaced(list(case.inputs), old, choices))

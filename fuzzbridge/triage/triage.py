@@ -33,6 +33,8 @@ class Triage:
     announce: Callable[[FindingResult], None]
     seed: int
     shrinks: bool
+    last_hang: float
+    """On the monotonic clock, when the verdict on a hang must be in."""
     share_of_time: float
     """How much of the time that is left one shrink may take."""
     queue: Callable[[], float] = lambda: 0
@@ -45,11 +47,7 @@ class Triage:
         finding = entry.finding
         self.result.activity = "replaying"
         now = None
-        if (
-            worker
-            and saved.can_share_a_process(finding)
-            and worker.setup.hash_seed == finding.hash_seed
-        ):
+        if worker and saved.can_share_a_process(finding) and worker.setup.launch == finding.launch:
             now = yield from saved.recheck(judge, finding, worker)
         # Only what is as it was last time can be believed of a shared process.
         if now is None or not (now.status == "fixed" if passed_before else now.failure):
@@ -70,7 +68,7 @@ class Triage:
             if finding.failure.is_fatal:
                 self.findings.aliases[finding.failure.identity] = now.failure.identity
             self._note_aliases(verdict)
-            if finding.hash_seed != judge.pool.setup.hash_seed:
+            if finding.hash_seed != judge.pool.launch.hash_seed:
                 entry.remark = f"It was replayed under its own PYTHONHASHSEED={finding.hash_seed}."
         self.findings.publish()
         return verdict
@@ -79,6 +77,9 @@ class Triage:
         """Nothing is saved as a finding yet, but a kill meanwhile must not lose the input."""
         failure, inputs = found.failure, [Input(self.result.id, found.choices)]
         self.store.add_pending(tape.encode(found.choices))
+        wait = judge.pool.start_seconds + judge.limits.timeout
+        if failure.kind == "timeout" and time.monotonic() + wait > self.last_hang:
+            return Verdict("cut", inputs)
         self.result.activity = "confirming"
         limits = replace(judge.limits, warms_up=failure.kind != "timeout")
         case = Case(inputs, is_fatal=failure.is_fatal)
@@ -167,5 +168,5 @@ class Triage:
 
     def _finding(self, judge: Judge, failure: Failure, case: Case | None = None) -> Finding:
         finding = Finding(self.result.id, failure, [], explicit=bool(case and case.explicit))
-        hash_seed = (case and case.hash_seed) or judge.pool.setup.hash_seed
-        return stamped(finding, self.seed, hash_seed, judge.limits)
+        launch = (case and case.launch) or judge.pool.launch
+        return stamped(finding, self.seed, launch, judge.limits)

@@ -11,7 +11,7 @@ from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import Input
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.findings.finding import Call, Earlier, Failure, Finding
+from fuzzbridge.findings.finding import Call, Earlier, Failure, Finding, Launch
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.replay.jobs import Job, Replay, Replayed, Tries, Values
 from fuzzbridge.workers.jobs import JobResult
@@ -36,7 +36,7 @@ class Case:
     late: bool = False
     """Whether the session must end before the verdict is in."""
     is_fatal: bool = False
-    hash_seed: str | None = None
+    launch: Launch | None = None
 
     @classmethod
     def of(cls, finding: Finding) -> "Case":
@@ -47,7 +47,7 @@ class Case:
             finding.explicit,
             failure.late,
             failure.is_fatal,
-            finding.hash_seed,
+            finding.launch,
         )
 
     @property
@@ -151,7 +151,7 @@ class Judge:
     def expect(self, case: Case) -> None:
         """Start now the process that the next verdict on this case will need."""
         if not self._serial:
-            self.pool.keep_spare(None if self._whole else case.files, case.hash_seed)
+            self.pool.keep_spare(None if self._whole else case.files, case.launch)
 
     def clean(self, case: Case) -> Routine[Worker]:
         """A process that has run nothing."""
@@ -160,14 +160,14 @@ class Judge:
             if self._make_room is not None:
                 yield from self._make_room()
             yield from self.pool.settle()
-        self._worker = self.pool.start(None if self._whole else case.files, case.hash_seed)
+        self._worker = self.pool.start(None if self._whole else case.files, case.launch)
         return self._worker
 
     def used(self, case: Case) -> Routine[Worker]:
         """The last process if it will do, although it has run inputs."""
         if (worker := self._worker) is not None and worker.is_alive:
-            files, seed = worker.setup.files, case.hash_seed or self.pool.setup.hash_seed
-            if worker.setup.hash_seed == seed and set(case.files) <= set(files or case.files):
+            files, launch = worker.setup.files, case.launch or self.pool.launch
+            if worker.setup.launch == launch and set(case.files) <= set(files or case.files):
                 return worker
         return (yield from self.clean(case))
 

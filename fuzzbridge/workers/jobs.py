@@ -8,7 +8,7 @@ from typing import Generic, Literal, NamedTuple
 from fuzzbridge.choices.current_input import History, Running
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import InternalError, UsageError
-from fuzzbridge.findings.finding import Failure
+from fuzzbridge.findings.finding import Failure, Launch
 from fuzzbridge.replay.jobs import Job, Result
 from fuzzbridge.search.plan import Plan
 from fuzzbridge.targets.collection import Collection, Selection
@@ -24,7 +24,7 @@ class Setup:
     pytest_arguments: tuple[str, ...]
     folder: Path
     """Its working folder."""
-    hash_seed: str
+    launch: Launch
     jobs: int
     run_id: str
     files: tuple[str, ...] | None = None

@@ -22,7 +22,7 @@ STARVED_SECONDS = 0.25
 
 _LONGEST_IMPORTS = 120.0
 _LEAST_WARM_UP = 5.0
-_LONGEST_SOLVING = 2.5
+_LONGEST_IN_STAGE = 2.5
 _LEAST_TEAR_DOWN = 20.0
 _WAIT_FOR_STACK = 2 * STARVED_SECONDS
 
@@ -66,8 +66,8 @@ class Monitor:
             longest = max(_LEAST_TEAR_DOWN, 2 * limits.timeout)
             message = f"the tear-down ran for more than {longest:g} s"
             return self._ending("timeout", "Timeout", message) if self.stuck > longest else None
-        if self._current.is_solving() and self.stuck > _LONGEST_SOLVING:
-            return self._ending("timeout", "Timeout", "the solver was stuck")
+        if self._current.is_in_stage() and self.stuck > _LONGEST_IN_STAGE:
+            return self._ending("timeout", "Timeout", "the solver or a custom mutator was stuck")
         with contextlib.suppress(psutil.Error):
             before, self._owned = self._owned, owned_memory(self._process)
             if self._since == self._looked:

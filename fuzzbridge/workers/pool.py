@@ -18,12 +18,14 @@ from pathlib import Path
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from fuzzbridge.errors import InternalError, UsageError
+from fuzzbridge.findings.finding import Launch
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.secrets import Redactor
 from fuzzbridge.replay.jobs import Job
 from fuzzbridge.search.plan import Progress
 from fuzzbridge.store.settings import Settings
 from fuzzbridge.targets.collection import Collection, Selection
+from fuzzbridge.targets.syntax import is_script
 from fuzzbridge.workers.connections import spawn
 from fuzzbridge.workers.jobs import Collect, Finish, JobResult, Setup
 from fuzzbridge.workers.monitor import Limits
@@ -84,13 +86,15 @@ class Pool:
         for path in selection.paths:
             if not os.path.exists(file := TargetId.parse(path).path):
                 raise UsageError(f"{file}: no such file or folder")
+        words = settings.pytest_arguments
+        are_own = bool(words) and _is_one_script(selection)
         self.setup = Setup(
             settings.root,
             settings.corpus,
             selection,
-            settings.pytest_arguments,
+            () if are_own else words,
             Path.cwd(),
-            hash_seed(),
+            Launch(hash_seed(), words if are_own else ()),
             jobs,
             run_id=os.urandom(16).hex(),
         )
@@ -109,6 +113,12 @@ class Pool:
         self._spare: Process | None = None
         self._tasks: list[_Task] = []
         self._files: set[str] = set()
+
+    @property
+    def launch(self) -> Launch:
+        """That of its workers, fit to be saved."""
+        launch = self.setup.launch
+        return launch._replace(arguments=self.redactor.value(launch.arguments))
 
     def __enter__(self) -> Self:
         self._scratch = Path(tempfile.mkdtemp(prefix="fuzzbridge-"))
@@ -132,9 +142,9 @@ class Pool:
             self._reaper.communicate()
             shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def start(self, files: Iterable[str] | None = None, seed: str | None = None) -> Process:
+    def start(self, files: Iterable[str] | None = None, launch: Launch | None = None) -> Process:
         """A process that has run nothing, and collects these files or else the whole selection."""
-        setup = self._setup_for(files, seed)
+        setup = self._setup_for(files, launch)
         if (spare := self._spare) and spare.is_alive and _covers(spare.setup, setup):
             self._spare = None
             return spare
@@ -146,9 +156,11 @@ class Pool:
         self._processes.append(Process(setup, number, self._scratch, self._tell_reaper))
         return self._processes[-1]
 
-    def keep_spare(self, files: Iterable[str] | None = None, seed: str | None = None) -> Process:
+    def keep_spare(
+        self, files: Iterable[str] | None = None, launch: Launch | None = None
+    ) -> Process:
         """Have the next such process start now."""
-        spare = self.start(files, seed)
+        spare = self.start(files, launch)
         self.drop_spare()
         self._spare = spare
         return spare
@@ -217,11 +229,13 @@ class Pool:
                 if task.request is not None and task.is_submitted:
                     task.request.worker.kill()
 
-    def _setup_for(self, files: Iterable[str] | None, seed: str | None) -> Setup:
+    def _setup_for(self, files: Iterable[str] | None, launch: Launch | None) -> Setup:
         only = None if files is None else tuple(dict.fromkeys(files))
         if only is not None and self._files and self._files.issubset(only):
             only = None
-        return replace(self.setup, files=only, hash_seed=seed or self.setup.hash_seed)
+        if launch is not None:
+            launch = launch._replace(arguments=tuple(self.redactor.revealed([*launch.arguments])))  # type: ignore[arg-type]
+        return replace(self.setup, files=only, launch=launch or self.setup.launch)
 
     def _tell_reaper(self, pid: int) -> None:
         assert self._reaper.stdin is not None
@@ -298,5 +312,14 @@ class Pool:
         return not busy or time.monotonic() - task.ready_since > _LONGEST_WAIT_FOR_PAUSE
 
 
+def _is_one_script(selection: Selection) -> bool:
+    """Whether the paths hold one atheris script, and nothing that pytest takes for tests."""
+    paths = [Path(TargetId.parse(path).path) for path in selection.paths]
+    files = {file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])}
+    scripts = {file for file in files if is_script(file)}
+    is_test = (f in paths or f.match("test_*.py") or f.match("*_test.py") for f in files - scripts)
+    return len(scripts) == 1 and not any(is_test)
+
+
 def _covers(has: Setup, wanted: Setup) -> bool:
-    return (has.files, has.hash_seed) == (wanted.files, wanted.hash_seed)
+    return (has.files, has.launch) == (wanted.files, wanted.launch)

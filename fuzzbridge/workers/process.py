@@ -67,7 +67,7 @@ class Process:
         environment = {
             **os.environ,
             **library.completed_preload(),
-            "PYTHONHASHSEED": setup.hash_seed,
+            "PYTHONHASHSEED": setup.launch.hash_seed,
             "PYTEST_XDIST_WORKER": f"gw{number}",
             "PYTEST_XDIST_WORKER_COUNT": str(max(setup.jobs, number + 1)),
             "PYTEST_XDIST_TESTRUNUID": setup.run_id,

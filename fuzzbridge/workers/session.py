@@ -14,7 +14,7 @@ from fuzzbridge.errors import UsageError
 from fuzzbridge.findings import diagnosis
 from fuzzbridge.instrument.generated import keep_sources
 from fuzzbridge.libfuzzer import library
-from fuzzbridge.targets import machines, neutral
+from fuzzbridge.targets import harnesses, machines, neutral
 from fuzzbridge.targets.collector import Collector
 from fuzzbridge.workers import sampler
 from fuzzbridge.workers.connections import Connection
@@ -92,6 +92,7 @@ class Session:
         It is set this late because plugins that see it as they are configured expect xdist's
         controller to have added their own keys.
         """
+        session.config.stash[harnesses.ARGUMENTS] = self._setup.launch.arguments
         vars(session.config)["workeroutput"] = {}
         vars(session.config)["workerinput"] = {
             "workerid": os.environ["PYTEST_XDIST_WORKER"],

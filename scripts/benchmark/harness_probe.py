@@ -36,7 +36,7 @@ def bug_of(error):
 
 
 def run_script(harness, *arguments):
-    sys.argv = [harness, *arguments]
+    sys.argv, sys.path[0] = [harness, *arguments], os.path.dirname(os.path.abspath(harness))
     # OSS-Fuzz's bundles leave these two names in the script, and some harnesses rely on it.
     runpy.run_path(harness, {"os": os, "sys": sys}, run_name="__main__")
 

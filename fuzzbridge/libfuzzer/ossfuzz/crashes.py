@@ -1,84 +1,76 @@
-"""Confirms a failure on Hypothesis's own path, and prints it in the form that ClusterFuzz reads."""
+"""Prints a failure in the form that ClusterFuzz reads, and ends as libFuzzer expects."""
 
+import atexit
+import ctypes
 import os
+import re
 import sys
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
-from fuzzbridge.bridge import reference
-from fuzzbridge.bridge.executor import Executor
-from fuzzbridge.bridge.outcomes import REJECTED
-from fuzzbridge.choices import tape
-from fuzzbridge.choices.tape import Choice
-from fuzzbridge.errors import InternalError
-from fuzzbridge.findings import diagnosis
-from fuzzbridge.findings.finding import Finding
+from fuzzbridge.findings.finding import Failure, Finding
 from fuzzbridge.findings.results import FindingResult
 from fuzzbridge.findings.secrets import Redactor
 from fuzzbridge.report import commands, findings
+from fuzzbridge.search.plan import Found, Unlinked
 
 _BANNER = "=== Uncaught Python exception: ==="
+_END_OF_STACK = re.compile("={9,}|==(?= ERROR: )")
 
 
-class Crashes:
-    def __init__(
-        self,
-        executor: Executor,
-        target: str,
-        root: Path,
-        excused: Iterable[list[Choice]],
-        file_of: Callable[[bytes], str],
-    ) -> None:
-        self._executor, self._target, self._root, self._file_of = executor, target, root, file_of
-        self._excused = set(map(tape.encode, excused))
+@dataclass(kw_only=True)
+class Crashes(Unlinked):
+    """The search's link, where libFuzzer takes the coordinator's place."""
 
-    def judge(self, data: bytes, error: BaseException) -> bool:
-        """Say whether a failure is a crash, and print it if so."""
-        executor = self._executor
-        unseeded = executor.notice_random()
-        record, again = executor.record(tape.decode(data))
-        repeats = again is not None and again is not REJECTED
-        if tape.encode(record.choices) in self._excused or (unseeded and not repeats):
-            return False
-        verdict = reference.describe(executor.state, record.choices)
-        if verdict.outcome is REJECTED and verdict.in_step and repeats:
-            return False
-        confirmed = verdict.outcome is not None and verdict.outcome is not REJECTED
-        if verdict.outcome is not None and confirmed:
-            error = verdict.outcome
-        elif diagnosis.is_ours(error):
-            raise InternalError("the decoder failed where Hypothesis does not") from error
-        elif isinstance(error, RecursionError):
+    target: str
+    file_of: Callable[[bytes], str]
+    data: bytes = b""
+    """The input of libFuzzer's running callback."""
+
+    def send(self, found: Found) -> None:
+        if found.failure.type == "RecursionError" and not found.is_repeated:
             # Instrumented code takes a little more of the stack.
-            return False
-        failure = diagnosis.diagnose(error, self._root)[0]
-        hash_seed = os.environ.get("PYTHONHASHSEED", "0")
-        finding = Finding(
-            self._target, failure, record.choices, verdict.call, confirmed, hash_seed=hash_seed
-        )
-        finding = Redactor(self._root).finding(finding)
+            return
+        finding = Finding(self.target, found.failure, found.choices, found.call, found.is_repeated)
+        finding = replace(finding, hash_seed=os.environ.get("PYTHONHASHSEED", "0"))
+        lines = _lines(Redactor(self.root).finding(finding), self.file_of(self.data))
         sys.stdout.flush()
-        print(*self._lines(finding, self._file_of(data)), sep="\n", file=sys.stderr)
-        return True
+        print(*lines, sep="\n", file=sys.stderr)
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        # libFuzzer takes an exit during a callback for a crash: it saves the input and ends.
+        ctypes.PyDLL(None).exit(1)
 
-    def _lines(self, finding: Finding, file: str) -> list[str]:
-        parts = {p.role: p.lines for p in findings.sections(FindingResult(finding, "failing", ""))}
-        file = os.path.join(os.curdir, file) if file.startswith("-") else file
-        given = f"{commands.quote(file)} --target {commands.quote(finding.target)} --as tape"
-        flaky = "Flaky: it did not fail again when Hypothesis ran it."
-        return [
-            "",
-            *parts["call"],
-            *parts.get("notes", []),
-            *([] if finding.confirmed else [flaky]),
-            "",
-            "In the project's root:",
-            f"  fuzzbridge shrink {given}",
-            f"  fuzzbridge regress {given} --output test_regression.py",
-            f"  {commands.replay_input(finding)}",
-            "",
-            _BANNER,
-            *parts["error"],
-            *parts.get("traceback", []),
-            "",
-        ]
+
+def _lines(finding: Finding, file: str) -> list[str]:
+    parts = {p.role: p.lines for p in findings.sections(FindingResult(finding, "failing", ""))}
+    file = os.path.join(os.curdir, file) if file.startswith("-") else file
+    given = f"{commands.quote(file)} --target {commands.quote(finding.target)} --as tape"
+    flaky = "Flaky: it did not fail again when Hypothesis ran it."
+    # The user's text must not pose as a banner or a frame.
+    quoted = (
+        f"| {line}" for role in ("call", "notes", "error", "cause") for line in parts.get(role, [])
+    )
+    return [
+        "",
+        *quoted,
+        *([] if finding.confirmed else [flaky]),
+        "",
+        "In the project's root:",
+        f"  fuzzbridge shrink {given}",
+        f"  fuzzbridge regress {given} --output test_regression.py",
+        f"  {commands.replay_input(finding)}",
+        "",
+        _BANNER,
+        finding.failure.type,
+        *(_END_OF_STACK.sub("= ", line) for line in parts.get("traceback", [])),
+        *_naming_frame(finding.failure),
+        "",
+    ]
+
+
+def _naming_frame(failure: Failure) -> Iterator[str]:
+    """ClusterFuzz knows a bug by the names of three functions, which two bugs often share."""
+    file, _, line = (failure.location or "unknown:1").rpartition(":")
+    yield f'  File "{file}", line {line}, in {failure.type}_{failure.identity}'

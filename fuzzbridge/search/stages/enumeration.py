@@ -22,6 +22,8 @@ class Enumeration(Stage):
         while not (odometer.abandoned or self.runner.plan.fatal):
             yield Trial([], invent=odometer.invent)
             odometer.advance()
+            if odometer.complete and self.runner.plan.is_endless:
+                break
             if odometer.complete:
                 self.runner.progress.exhausted = True
                 self.runner.report()

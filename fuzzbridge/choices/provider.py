@@ -12,7 +12,7 @@ class FuzzedDataProvider:
     _WORD = 2**64
     _EXTREMES = (math.inf, math.ulp(0.0), sys.float_info.min, sys.float_info.max)
     _SIGNED = tuple(sign * size for size in _EXTREMES for sign in (1, -1))
-    _SPECIAL_FLOATS = (0.0, -0.0, *_SIGNED[:2], math.nan, *_SIGNED[2:])
+    SPECIAL_FLOATS = (0.0, -0.0, *_SIGNED[:2], math.nan, *_SIGNED[2:])
 
     def __init__(self, data: bytes, /) -> None:
         self._require(bytes, data)
@@ -61,7 +61,7 @@ class FuzzedDataProvider:
     def ConsumeFloat(self) -> float:
         kind = self.ConsumeUInt(1)
         regular = self.ConsumeRegularFloat()
-        return self._SPECIAL_FLOATS[kind] if kind < len(self._SPECIAL_FLOATS) else regular
+        return self.SPECIAL_FLOATS[kind] if kind < len(self.SPECIAL_FLOATS) else regular
 
     def ConsumeRegularFloat(self) -> float:
         return self.ConsumeFloatInRange(-sys.float_info.max, sys.float_info.max)
