@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from environment import HERE
@@ -14,6 +15,13 @@ from environment import HERE
 _START_SECONDS = 1.5
 _PEER_GRACE = 60
 _UNICODE_TABLES = Path(".hypothesis", "unicode_data")
+_FUZZER = """
+import hypothesis.stateful, fuzzbridge, {module} as case
+for value in vars(case).values():
+    bases = value.__mro__[1:] if isinstance(value, type) else ()
+    if hypothesis.is_hypothesis_test(value) or hypothesis.stateful.RuleBasedStateMachine in bases:
+        fuzzbridge.fuzz(value)
+"""
 
 
 class JobError(Exception):
@@ -68,6 +76,19 @@ class Project:
             if target["seconds"] >= seconds or has_stopped:
                 return target
         raise JobError(f"{target['id']} was searched for only {target['seconds']:.1f} s")
+
+    def standalone(self, module, seconds, seed):
+        """One run of `fuzzbridge.fuzz`. Its seconds include the start of Python."""
+        script = self.write("fuzzer.py", _FUZZER.format(module=module))
+        flags = [f"-seed={seed}", f"-max_total_time={seconds:.0f}", "-timeout=25", "-len_control=0"]
+        started = time.monotonic()
+        done = self.run([sys.executable, script, *flags])
+        if done.returncode not in (0, 70, 71, 77):
+            raise _broken(done)
+        is_found = (
+            "=== Uncaught Python exception: ===" in done.stderr and "Flaky" not in done.stderr
+        )
+        return {"found": is_found, "seconds": min(time.monotonic() - started, seconds)}
 
     def peer(self, peer, file, seconds, seed, *arguments):
         try:

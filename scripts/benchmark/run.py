@@ -33,9 +33,7 @@ def parse_options():
     add("--cases", nargs="+", help="groups, names or files (default: every group)")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all")
     add("--one-miss", action="store_true", help="a peer that misses its first seed gets no other")
-    add(
-        "--warm-only", action="store_true", help="leave out the cold cache and the libFuzzer engine"
-    )
+    add("--warm-only", action="store_true", help="leave out the cold cache, libFuzzer and OSS-Fuzz")
     add("--plot", type=Path, help="default: docs/bugs.svg, after a run of whole groups")
     add = parser.add_argument_group("ablation").add_argument
     add("--ablation-seconds", type=float, default=1.0, help="default: %(default)s")

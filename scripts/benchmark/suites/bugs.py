@@ -23,6 +23,7 @@ _GOALS = {
     "real_unseen": (19 / 20, 12),
 }
 _PLOTTED = ("unseen", "real_unseen", "hard", "real_hard")
+_ENGINES = {"libfuzzer": "libFuzzer", "oss-fuzz": "OSS-Fuzz entry point"}
 _LIBFUZZER_SEEDS = 3
 _MOST_BEHIND = 0.2
 
@@ -56,6 +57,8 @@ def _time_ours(bench, project, case):
     limit, seeds = bench.options.seconds, bench.options.seeds
 
     def first_failure(variant, seed):
+        if variant == "oss-fuzz":
+            return project.standalone(case.stem, limit, seed)
         if variant != "cold" and not project.cache.exists():
             project.warm_up(case.name, runs=2000)
         engine = "libfuzzer" if variant == "libfuzzer" else ""
@@ -69,7 +72,7 @@ def _time_ours(bench, project, case):
         first = min(seen, key=lambda first_seen: first_seen["seconds"], default={})
         return {"found": bool(seen), **first}
 
-    counts = {"cold": 1, "warm": seeds, "libfuzzer": min(seeds, _LIBFUZZER_SEEDS)}
+    counts = {"cold": 1, "warm": seeds} | dict.fromkeys(_ENGINES, min(seeds, _LIBFUZZER_SEEDS))
     trials = {}
     for variant in ["warm"] if bench.options.warm_only else counts:
         results = [
@@ -128,7 +131,7 @@ def report(options, outcomes):
         "Worst seed",
         "Times sooner",
         "Cold cache",
-        "libFuzzer",
+        *_ENGINES.values(),
     )
     rows = [
         _row(f"{group}/{name}", outcome, options.peers)
@@ -141,7 +144,7 @@ def report(options, outcomes):
         method,
         table(header, rows),
         _summary(options, groups),
-        goals(list(_goals(groups))),
+        goals([*_goals(groups), *_engine_goals(groups)]),
     )
 
 
@@ -154,7 +157,7 @@ def _row(name, outcome, peers):
         warm and ("missed" if warm.found < len(warm.times) else number(warm.worst, " s")),
         number(outcome.gain),
         _cell(outcome.ours.get("cold")),
-        _cell(outcome.ours.get("libfuzzer")),
+        *(_cell(outcome.ours.get(engine)) for engine in _ENGINES),
     )
 
 
@@ -205,9 +208,15 @@ def _goals(groups):
             n for n, c in cases.items() if c.ours["warm"].score - c.best_peer.score > _MOST_BEHIND
         ]
         yield f"{group}: no peer ahead by {_MOST_BEHIND} s", ", ".join(late) or "none", not late
-        if all("libfuzzer" in case.ours for case in cases.values()):
-            under = _found(cases, "libfuzzer")
-            yield f"{group}: libFuzzer finds nine tenths as many", under, under >= 0.9 * found
+
+
+def _engine_goals(groups):
+    for group, cases in groups.items():
+        for engine, name in _ENGINES.items():
+            if all({"warm", engine} <= case.ours.keys() for case in cases.values()):
+                under, found = _found(cases, engine), _found(cases, "warm")
+                goal = f"{group}: {name} finds nine tenths as many"
+                yield goal, f"{under} of {found}", under >= 0.9 * found
 
 
 def _plot(options, groups):
