@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fuzzbridge.api import assert_fixed, run
+    from fuzzbridge.api import run
     from fuzzbridge.errors import InternalError, UsageError
     from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
     from fuzzbridge.libfuzzer.standalone import fuzz
+    from fuzzbridge.plugin.exported import assert_fixed
 
 __all__ = [
     "FindingResult",
@@ -27,7 +28,7 @@ _HOMES = {
     "RunResult": "findings.results",
     "TargetResult": "findings.results",
     "UsageError": "errors",
-    "assert_fixed": "api",
+    "assert_fixed": "plugin.exported",
     "fuzz": "libfuzzer.standalone",
     "run": "api",
 }

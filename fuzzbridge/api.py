@@ -1,12 +1,10 @@
 """`fuzzbridge run` and `fuzzbridge replay`, as functions."""
 
-import base64
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -71,18 +69,6 @@ def run(
     if status == UsageError.exit_status:
         raise UsageError(complaint.split("Error: ", 1)[-1].strip())
     raise InternalError(f"the run ended with status {status} and no result\n{complaint}".strip())
-
-
-def assert_fixed(root: StrPath, finding: str) -> None:
-    """What some exported tests call: replay a finding, packed by `regress`, in clean processes."""
-    __tracebackhide__ = True
-    with tempfile.TemporaryDirectory(prefix="fuzzbridge-") as scratch:
-        file = Path(scratch, "finding.json")
-        file.write_bytes(zlib.decompress(base64.b64decode(finding)))
-        command = [sys.executable, "-P", "-m", "fuzzbridge", "replay", str(file)]
-        done = subprocess.run(command, cwd=root, capture_output=True, errors="replace", check=False)
-    if done.returncode:
-        raise AssertionError((done.stdout.partition("To reproduce:")[0] + done.stderr).strip())
 
 
 def _repeated(flag: str, paths: Sequence[StrPath]) -> list[tuple[str, StrPath]]:

@@ -120,12 +120,38 @@ def test_what_is_installed(project):
     assert given == ["--upgrade", "pip", "--editable", ".[test]", "--group", "dev", REQUIREMENT]
 
 
+@pytest.mark.parametrize(
+    ("lock", "command"),
+    [
+        ("uv.lock", "uv sync --frozen --active --inexact --extra test --group dev"),
+        ("poetry.lock", "poetry install --extras test --with dev"),
+    ],
+)
+def test_a_locked_project_is_installed_by_its_own_tool(project, lock, command, tmp_path_factory):
+    (project / lock).touch()
+    init(project, "--install", REQUIREMENT)
+    script, runner = (
+        steps(project, "nightly")["Install the project"]["run"],
+        tmp_path_factory.mktemp("r"),
+    )
+    variables = {"RUNNER_TEMP": str(runner), "GITHUB_PATH": str(runner / "path")}
+    given = shell(project, 'pipx() { echo "$VIRTUAL_ENV $*"; }\n' + script, **variables)
+    assert given.strip() == f"{runner}/venv run {command}"
+    assert (runner / "path").read_text() == f"{runner}/venv/bin\n"
+
+
+def test_uploads_keep_a_hidden_corpus(project):
+    init(project, "--install", REQUIREMENT, "--shards", "2")
+    uploads = [s for s in steps(project, "nightly").values() if "upload" in s.get("uses", "")]
+    assert [step["with"]["include-hidden-files"] for step in uploads] == [True, True]
+
+
 def test_without_an_origin_the_job_says_what_is_missing(project):
-    unknown = Project(project, project, project / "corpus", [], None)
+    unknown = Project(project, project, project / "corpus", [], None, [])
     command = [shutil.which("bash"), "-c", unknown.fuzzbridge_command()]
     done = subprocess.run(command, env={"PATH": str(project)}, capture_output=True, text=True)
     assert done.returncode == 1
-    assert "test dependencies" in done.stderr
+    assert "fuzzbridge @ git+" in done.stderr and "not ours on PyPI" in done.stderr
 
 
 def test_only_a_remote_repository_is_a_default_origin():

@@ -9,6 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from junitparser import Error, JUnitXml
 from markdown_it import MarkdownIt
+from project import Project
 from report_samples import HOSTILE, every_status, found, fuzzed, hostile, run
 
 from fuzzbridge.findings.results import TargetResult
@@ -201,3 +202,14 @@ def test_text_stays_text_in_every_format(text, read_sarif):
     commands = github.annotations(result).split("\n")[:-1]
     assert [line.split("::")[1].count(",") for line in commands] == [0, 2, 2, 1]
     assert all(line.isprintable() and "##[" not in line for line in commands)
+
+
+def test_paths_start_at_the_repositorys_root(tmp_path):
+    (tmp_path / ".git").mkdir()
+    project = Project(tmp_path / "api")
+    project.write_test("@given(st.just(1))\ndef test_it(n): assert not n")
+    done = project.run("--sarif", "out.sarif", env={"GITHUB_ACTIONS": "true"})
+    [result] = json.loads((project.root / "out.sarif").read_text())["runs"][0]["results"]
+    places = [*result["locations"], *(frame["location"] for frame in result["stacks"][0]["frames"])]
+    assert {p["physicalLocation"]["artifactLocation"]["uri"] for p in places} == {"api/test_it.py"}
+    assert "::error file=api/test_it.py," in done.output

@@ -55,9 +55,9 @@ def test_the_report_gives_findings_then_targets_then_a_summary():
         "note: two rows, one key",
         'File "src/rows.py", line 31, in check',
         "AssertionError: boom",
-        "fuzzbridge replay corpus/findings/",
-        "PYTHONHASHSEED=0 fuzzbridge replay --target tests/test_rows.py::test_keys --input ",
         "Variant 2 (new)",
+        "fuzzbridge show corpus/findings/",
+        "fuzzbridge replay corpus/findings/",
         "NEW, FLAKY: AssertionError",
         "STILL FAILING: KeyError",
         "STALE: KeyError",
@@ -74,6 +74,28 @@ def test_the_report_gives_findings_then_targets_then_a_summary():
     for piece in in_order:
         assert piece in text
         text = text.partition(piece)[2]
+
+
+def test_a_ci_log_gets_the_command_that_needs_no_file(monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    text = report(run(fuzzed("t.py::a", found("t.py::a"))))
+    assert text.count("fuzzbridge replay") == 1 and "replay --target t.py::a --input " in text
+
+
+def test_the_end_of_a_large_run_fits_two_screens():
+    def long(target, error):
+        return found(target, error, value=list(range(900)), message="line\n" * 500)
+
+    same = [fuzzed(f"t.py::a[{n}]", long(f"t.py::a[{n}]", "KeyError")) for n in range(300)]
+    for target in same:
+        target.findings[0].finding.failure = same[0].findings[0].finding.failure
+    others = [fuzzed(f"t.py::b{n}", long(f"t.py::b{n}", f"Error{n}")) for n in range(8)]
+    skipped = [TargetResult(f"t.py::c{n}", "skipped", "marked skip") for n in range(300)]
+    lines = report(run(*same, *others, *skipped)).splitlines()
+    assert len(lines) < 120 and max(map(len, lines)) < 220
+    assert sum(line.startswith("NEW") for line in lines) == 9
+    assert sum("fuzzbridge replay" in line for line in lines) == 9
+    assert "    ... and 296 more targets" in lines and any("fuzzbridge show" in n for n in lines)
 
 
 def test_only_a_clean_blind_run_gets_a_bound():

@@ -8,6 +8,7 @@ import pytest
 
 from fuzzbridge.campaign.schedule import Schedule
 from fuzzbridge.errors import UsageError
+from fuzzbridge.triage.allowance import Allowance
 
 
 @dataclass(eq=False)
@@ -83,3 +84,12 @@ def test_a_budget_that_cannot_give_each_a_turn_is_refused():
         schedule.add(Target())
     with pytest.raises(UsageError, match="at least --time 13s"):
         schedule.check_budget(2)
+
+
+def test_shrinking_never_takes_more_than_its_share():
+    allowance = Allowance(100.0, lambda target: True)
+    shrinks = []
+    for _ in range(50):
+        shrinks.append(allowance.for_one())
+        allowance.spent += shrinks[-1]
+    assert shrinks[:2] == [15.0, 7.5] and sum(shrinks) <= 30

@@ -54,6 +54,8 @@ class TapeData(ConjectureData):
         self.used = False
         """Whether a strategy may have left state here since `reset`."""
         self.nesting = 0
+        self.is_held = False
+        """Whether a value has been made that draws while the test runs."""
 
     def reset(self) -> None:
         self.used = False

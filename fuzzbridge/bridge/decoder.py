@@ -14,7 +14,9 @@ from hypothesis.strategies import SearchStrategy
 from hypothesis.strategies._internal import collections, core, misc, numbers, recursive, strings
 from hypothesis.strategies._internal import strategies as basic
 from hypothesis.strategies._internal.flatmapped import FlatMapStrategy
+from hypothesis.strategies._internal.functions import FunctionStrategy
 from hypothesis.strategies._internal.lazy import LazyStrategy, unwrap_strategies
+from hypothesis.strategies._internal.random import RandomStrategy
 
 from fuzzbridge.bridge import plain, shapes
 from fuzzbridge.bridge.construction import Range
@@ -24,6 +26,7 @@ from fuzzbridge.choices.domains import Binaries, Booleans, Floats, Integers, Tex
 from fuzzbridge.choices.record import Draw, Rejected
 
 _CACHED_STRATEGIES = 4096
+_INTERACTIVE = (core.DataStrategy, FunctionStrategy, RandomStrategy)
 
 
 class Decoder:
@@ -71,10 +74,11 @@ class Decoder:
         return (compiler and compiler(self, strategy)) or self._through_hypothesis(strategy)
 
     def _through_hypothesis(self, strategy: SearchStrategy[Any]) -> Draw:
-        data = self.data
+        data, is_interactive = self.data, isinstance(strategy, _INTERACTIVE)
 
         def draw() -> Any:
             data.used = True
+            data.is_held |= is_interactive
             return strategy.do_draw(data)
 
         return self.source.span(id(type(strategy)), draw)

@@ -11,7 +11,6 @@ from hypothesis._settings import local_settings
 from hypothesis.control import _current_build_context
 from hypothesis.internal import entropy
 from hypothesis.internal.conjecture import junkdrawer
-from hypothesis.strategies import DataObject
 
 from fuzzbridge.bridge.construction import quick_construction
 from fuzzbridge.bridge.data import TapeContext
@@ -150,13 +149,13 @@ class Executor:
         """The record of the arguments, without running the test; None if the test draws too."""
         if self.is_machine:
             return None
-        values: list[Any] = []
-        record = self._draw_alone(self._arguments(values), choices, None)
-        return None if any(isinstance(value, DataObject) for value in values) else record
+        self._recording.data.is_held = False
+        record = self._draw_alone(self._arguments(), choices, None)
+        return None if self._recording.data.is_held else record
 
     def generate(self, draw: Draw | None, invent: Invent) -> list[Choice] | None:
         """Invent the choices of one span, or of all the arguments."""
-        record = self._draw_alone(draw or self._arguments([]), (), invent)
+        record = self._draw_alone(draw or self._arguments(), (), invent)
         return None if record is None else record.without_discards()
 
     def notice_random(self) -> bool:
@@ -169,11 +168,9 @@ class Executor:
         self.uses_random = True
         return True
 
-    def _arguments(self, values: list[Any]) -> Draw:
+    def _arguments(self) -> Draw:
         parts = self._recording.parts
-        return self._recorder.span(
-            "test", lambda: values.extend(draw() for _, draw in parts), portable=False
-        )
+        return self._recorder.span("test", lambda: [draw() for _, draw in parts], portable=False)
 
     def _draw_alone(
         self, draw: Draw, choices: Sequence[Choice], invent: Invent | None

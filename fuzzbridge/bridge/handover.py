@@ -111,6 +111,28 @@ def is_runnable_machine(cls: type) -> bool:
     return bool(cls.setup_state().rules)
 
 
+def is_bare(test: Any, state: State) -> bool:
+    """Whether nothing but Hypothesis stands between pytest and the test's body."""
+    body = inspect.unwrap(state.test)
+    is_async = inspect.iscoroutinefunction(body) or hasattr(state.test, "_anyio_original_func")
+    return (
+        state.wrapped_test is test and state.test_runner is core.default_executor and not is_async
+    )
+
+
+def plain_invariants(machine: Any) -> dict[str, bool] | None:
+    """Whether each is checked during initialization. None if calling them all would not do."""
+    invariants = machine.setup_state().invariants
+    names = [each.function.__name__ for each in invariants]
+    if (
+        machine.check_invariants is not RuleBasedStateMachine.check_invariants
+        or any(each.preconditions for each in invariants)
+        or not all(hasattr(machine, name) for name in names)
+    ):
+        return None
+    return {name: each.check_during_init for name, each in zip(names, invariants, strict=True)}
+
+
 def test_behind(harness: Any) -> Any:
     """The test whose `fuzz_one_input` this is, or None."""
     code = harness.__code__ if inspect.isfunction(harness) else None

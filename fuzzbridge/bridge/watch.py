@@ -14,6 +14,7 @@ import pytest
 from hypothesis import control
 from hypothesis.core import StateForActualGivenExecution
 from hypothesis.errors import UnsatisfiedAssumption
+from hypothesis.internal.reflection import get_pretty_function_description
 from hypothesis.reporting import with_reporter
 from hypothesis.stateful import Rule, RuleBasedStateMachine, VarReference
 from hypothesis.strategies._internal import core
@@ -169,6 +170,9 @@ class _Watcher:
         self, original: Any, context: Any, value: Any, made_by: Any, **call: Any
     ) -> None:
         self._calls.record(value, made_by, call["args"], call["kwargs"])
+        if type(value).__module__ != "builtins" or not hasattr(value, "__len__"):
+            describe = functools.partial(get_pretty_function_description, made_by)
+            self._calls.record_source(value, describe, call["args"], call["kwargs"])
         original(context, value, made_by, **call)
 
     def _note(self, text: str) -> None:

@@ -4,6 +4,7 @@ import itertools
 import time
 from typing import TYPE_CHECKING
 
+from fuzzbridge import limits
 from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import Options
 from fuzzbridge.campaign.reporter import Reporter
@@ -12,6 +13,7 @@ from fuzzbridge.campaign.target_state import TargetState
 from fuzzbridge.findings.results import RunResult
 from fuzzbridge.store.corpus import Corpus
 from fuzzbridge.targets.collection import Target
+from fuzzbridge.triage.allowance import Allowance
 from fuzzbridge.triage.inquiry import Cause, Inquiry
 from fuzzbridge.triage.triage import Triage
 from fuzzbridge.triage.verdicts import Judge
@@ -41,6 +43,10 @@ class Campaign:
         self.schedule: Schedule[TargetState] = Schedule(
             options.deadline, cores, counts_runs=options.runs is not None
         )
+        self._allowance = Allowance(
+            options.settings.time * cores,
+            lambda own: any(state.target.id != own for state in self.schedule.wanting()),
+        )
         self._states: dict[str, TargetState] = {}
         self._triages: dict[str, Triage] = {}
         self._cluster: Cluster | None = None
@@ -52,9 +58,10 @@ class Campaign:
 
     def add(self, target: Target) -> None:
         store, jobs = self._corpus.target(target.id), max(self._result.jobs, 1)
-        state = TargetState(target, store, self._options, self._reporter.finding, jobs=jobs)
+        state = TargetState(
+            target, store, self._options, self._reporter.finding, self._allowance, jobs=jobs
+        )
         self._states[target.id], self._triages[target.id] = state, state.triage
-        state.triage.queue = self.schedule.queue
         self._result.targets.append(state.result)
         self.schedule.add(state)
 
@@ -104,6 +111,13 @@ class Campaign:
         yield from lane.retire()
         schedule.release(lane)
         yield from self._judge_late(lane)
+        for state in self._states.values():
+            if state.triage.unshrunk and not (schedule.interrupted or schedule.wanting()):
+                judge = self._judge(state, lane)
+                # The process that checks the result comes on top.
+                end = self._options.deadline + limits.OVERTIME + 2 * self._pool.start_seconds
+                judge.deadline = min(judge.deadline, end)
+                yield from self._on_a_core(judge, state.triage.finish_shrinking(judge))
 
     def _turn(self, lane: Lane, state: TargetState, seconds: float) -> Routine[None]:
         started = time.monotonic()

@@ -13,6 +13,7 @@ from fuzzbridge.errors import InternalError, UsageError
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.results import RunResult, TargetResult
 from fuzzbridge.store.corpus import Corpus
+from fuzzbridge.store.root import repository_of
 from fuzzbridge.targets.collection import Collection, Selection, Target
 from fuzzbridge.triage import renames
 from fuzzbridge.triage.verdicts import Judge
@@ -33,6 +34,8 @@ def run(selection: Selection, corpus: Corpus, options: Options, reporter: Report
         ]
         collection = _collect(pool, lanes, settings.time + _COLLECTION_GRACE)
         result = RunResult(options.seed, options.engine, cores, settings.time)
+        below = settings.root.relative_to(repository_of(settings.root))
+        result.folder = "".join(f"{part}/" for part in below.parts)
         campaign = Campaign(pool, corpus, options, result, reporter, cores)
         if options.cluster is not None:
             from fuzzbridge.workers.cluster.remote import Cluster

@@ -81,10 +81,6 @@ class Schedule(Generic[Item]):
             if not target.is_over and (late < 0 or not (share.turns or share.workers))
         ]
 
-    def queue(self) -> float:
-        shares = (self._shares[target] for target in self.wanting())
-        return sum(not (share.turns or share.workers) for share in shares) / max(self.jobs, 1)
-
     def take(self, lane: Hashable, path: str) -> tuple[Item, float] | None:
         """The next target for a lane that has the fixtures of `path`, and its time slice."""
         wanting = self.wanting()

@@ -23,6 +23,7 @@ from fuzzbridge.store.corpus import TargetStore
 from fuzzbridge.store.dictionary import read_dictionary
 from fuzzbridge.store.seeds import read_seeds
 from fuzzbridge.targets.collection import Target
+from fuzzbridge.triage.allowance import Allowance
 from fuzzbridge.triage.finding_set import FindingSet
 from fuzzbridge.triage.inquiry import Cause, Inquiry
 from fuzzbridge.triage.triage import Triage
@@ -56,6 +57,7 @@ class TargetState:
         store: TargetStore,
         options: Options,
         announce: Callable[[TargetResult, FindingResult], None],
+        allowance: Allowance,
         *,
         jobs: int,
     ) -> None:
@@ -72,7 +74,8 @@ class TargetState:
             options.seed,
             options.shrinks,
             last_hang=options.deadline + limits.OVERTIME,
-            share_of_time=0.8 if options.stop_at_first else 0.2,
+            allowance=allowance,
+            searches_on=not options.stop_at_first,
         )
         dictionaries = (*settings.dictionaries, *target.dictionaries)
         self._words = [word for path in dictionaries for word in read_dictionary(path)]

@@ -1,4 +1,4 @@
-"""atheris's FuzzedDataProvider in plain Python. It is copied into exported tests."""
+"""atheris's FuzzedDataProvider in plain Python. It stands in where atheris is missing."""
 
 import math
 import operator

@@ -34,7 +34,7 @@ def command(
     from fuzzbridge.errors import UsageError
     from fuzzbridge.findings.values.text import visible
     from fuzzbridge.scaffold.clusterfuzzlite import clusterfuzzlite_files
-    from fuzzbridge.scaffold.project import inspect_project
+    from fuzzbridge.scaffold.project import ADVICE, inspect_project
     from fuzzbridge.scaffold.workflow import workflow_files
     from fuzzbridge.store.files import explained, write_atomically
     from fuzzbridge.store.root import project_root
@@ -60,7 +60,4 @@ def command(
             write_atomically(path, text.encode())
         click.echo(f"{'Wrote' if path in changed else 'Unchanged:'} {names[path]}")
     if not project.requirement:
-        click.echo(
-            "CI will expect fuzzbridge among the project's test dependencies."
-            " To have it installed from a URL instead, use --install."
-        )
+        click.echo(f"CI will expect the project to install fuzzbridge. {ADVICE}")

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from fuzzbridge.export.regression import Outcome
 
 _STATUS_TEXTS = {
-    "fails": "exported as {}, which fails in the same way",
-    "passes": "exported as {}, which passes: the finding no longer fails",
+    "plain": "exported as {}, with plain values, which fails in the same way",
+    "fails": "exported as {}, which replays the finding, and fails",
+    "passes": "exported as {}, which replays the finding, and passes: it no longer fails",
     "patched": "added as an @example",
     "present": "already exported",
     "refused": "cannot be exported: {}",
@@ -57,8 +58,8 @@ def command(
 ) -> None:
     """Turn findings into ordinary pytest tests.
 
-    With no FILE, every finding in the corpus. Each test is run before it is written, and needs
-    neither fuzzbridge nor the corpus.
+    With no FILE, every finding in the corpus. A test has plain values where those are proven to
+    fail as the finding does. Otherwise it replays the finding, and needs fuzzbridge.
     """
     from fuzzbridge.export.regression import example_patch, export
 

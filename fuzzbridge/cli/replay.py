@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     metavar="TIMES:TOKEN[@ID]",
     help="An input to run before --input, as a log gives it.",
 )
+@click.option("--pdb", "debugs", is_flag=True, help="Open the debugger in the failing frame.")
+@click.option("--locals", "variables", is_flag=True, help="Show the variables of each frame.")
 @inputs.limit_options
 def command(
     files: tuple[Path, ...],
@@ -30,6 +32,8 @@ def command(
     reading: str | None,
     token: str | None,
     earlier: tuple[str, ...],
+    debugs: bool,
+    variables: bool,
     **limits: Any,
 ) -> int:
     """Run saved inputs again. Exit with 1 if any still fails."""
@@ -49,10 +53,21 @@ def command(
         raise click.UsageError("--after needs --input")
     if not given:
         raise click.UsageError("give a FILE, or --target with --input")
+    from fuzzbridge.report.terminal import print_block
+    from fuzzbridge.triage import debugging
     from fuzzbridge.triage.replays import replaying
 
+    status = 0
     with replaying(given, settings) as replayer:
-        return max([_report(replayer.replay(one)) for one in given])
+        for one in given:
+            with debugging.watched(replayer.judge, variables=variables) as seen:
+                replayed = replayer.replay(one)
+            status = max(status, _report(replayed))
+            print_block(sys.stdout, "Printed and logged", seen.output)
+            print_block(sys.stdout, "Variables", seen.variables)
+            if debugs and replayed.finding is not None:
+                debugging.debug(replayer.judge, replayed.finding)
+    return status
 
 
 def _report(replayed: "Replayed") -> int:

@@ -9,14 +9,12 @@ from pathlib import Path
 from fuzzbridge.export import code
 from fuzzbridge.export.code import CannotExport
 from fuzzbridge.export.document import names_used, newline_of, split_lines, with_imports
-from fuzzbridge.export.files import is_given
 from fuzzbridge.export.names import Names
-from fuzzbridge.export.probe import Original
 from fuzzbridge.export.source import Writer
 from fuzzbridge.findings.finding import Finding
+from fuzzbridge.replay.jobs import Original
 from fuzzbridge.store.files import explained
-
-_NEEDS_SUPPORT = {"draws", "restore", "returning", "scripted_random", "Element", "Later"}
+from fuzzbridge.targets.syntax import called_name
 
 
 class Patch:
@@ -29,12 +27,11 @@ class Patch:
         if finding.failure.kind != "exception":
             raise CannotExport(f"a {finding.failure.kind} in an @example would take pytest down")
         if finding.call.machine is not None or original.definition is None:
-            raise CannotExport("a state machine takes no @example")
+            raise CannotExport("only a test with @given takes an @example")
         names = Names(original, "")
         writer = Writer(finding.call, names.refer, None)
         example = code.call("example", *writer.keywords(finding.call.arguments))
-        used = names_used(ast.parse(example.line))
-        if writer.statements or writer.seed is not None or used & _NEEDS_SUPPORT:
+        if writer.statements or not finding.call.arguments:
             raise CannotExport("its values cannot be written inside @example(...)")
         path = Path(original.definition[0]).resolve()
         if not path.is_relative_to(self._root):
@@ -44,7 +41,7 @@ class Patch:
         file = self._files[path]
         if not file.add(original.definition[1], example, finding.known):
             return False
-        file.imports.update(names.imports(standard=True), names.imports(standard=False))
+        file.imports.update(names.imports)
         return True
 
     def diff(self) -> bytes:
@@ -90,7 +87,9 @@ class _File:
                 example.opening, example.parts, f").xfail(reason={code.quoted(known)})"
             )
         # Above a decorator that wraps the test, Hypothesis would never see the example.
-        line = next((each.lineno for each in function.decorator_list if is_given(each)), line)
+        line = next(
+            (each.lineno for each in function.decorator_list if called_name(each) == "given"), line
+        )
         first = split_lines(self._text)[line - 1]
         indent = first[: len(first) - len(first.lstrip())]
         self._examples.setdefault(line, []).extend(code.lines(code.prefixed("@", example), indent))

@@ -1,229 +1,200 @@
-"""Findings as a pytest file that needs neither fuzzbridge nor the corpus, or as a patch."""
+"""Findings as a pytest file, or as a patch. Verdicts decide what each has become."""
 
 import ast
 import codecs
-import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from fuzzbridge.choices.current_input import Input
 from fuzzbridge.errors import UsageError
-from fuzzbridge.export import cases, document, files
-from fuzzbridge.export.cases import Case, Limits
+from fuzzbridge.export import cases, document
 from fuzzbridge.export.code import CannotExport
-from fuzzbridge.export.confirm import Result, fails_alike, run_tests
 from fuzzbridge.export.patch import Patch
-from fuzzbridge.export.probe import Original, Survey, survey
-from fuzzbridge.findings.finding import Finding
+from fuzzbridge.findings.finding import Failure, Finding, Launch
 from fuzzbridge.findings.ids import TargetId
-from fuzzbridge.findings.values.tree import kind_of, trees_of, walk
-from fuzzbridge.store.files import explained, write_atomically
+from fuzzbridge.replay.jobs import Inspect, Original, Replay, Tries
+from fuzzbridge.store.files import explained, remove, write_atomically
+from fuzzbridge.store.given import Given
 from fuzzbridge.store.settings import Settings
+from fuzzbridge.triage.replays import Replayer, replaying
+from fuzzbridge.triage.verdicts import Case
 
 _OTHER_HASH_SEEDS = ("1", "2", "3")
-_SUBPROCESS_START_SECONDS = 30
-_NOT_RUN = Result("not run")
+# Hypothesis runs a failing property twice, and calls it flaky unless both fail.
+_TWICE = Tries(2, 2, once_failed=2)
 
 
 @dataclass(frozen=True)
 class Outcome:
     finding: Finding
-    status: Literal["fails", "passes", "patched", "present", "refused"]
-    """A test "fails" as its finding did, or "passes". One that is "refused" is left out."""
+    status: Literal["plain", "fails", "passes", "patched", "present", "refused"]
+    """A "plain" test is proven to fail as its finding does. Others replay the finding."""
     detail: str = ""
     """The test's name, or why it was refused."""
 
 
+@dataclass
+class _Subject:
+    name: str
+    finding: Finding
+    """As its verdict has just shown it, so that no name in a file becomes code."""
+    fails: bool
+    original: Original | None
+    plain: cases.Case | None = None
+
+
 def export(findings: Sequence[Finding], output: Path, settings: Settings) -> list[Outcome]:
-    """Add a test for each finding to `output`, after running it. One outcome per finding."""
-    return _Export(output.absolute(), settings).run(findings)
+    """Add a test for each finding to `output`. One outcome per finding."""
+    output, root = output.absolute(), settings.root.resolve()
+    mark, existing = _read(output)
+    wanted = {cases.key_of(finding): finding for finding in reversed(findings)}
+    new = [f for f in findings if wanted[key := cases.key_of(f)] is f and not _holds(existing, key)]
+    outcomes: dict[int, Outcome] = {}
+    with _examined(new, settings, outcomes) as (replayer, subjects):
+        _prove(replayer, list(subjects.values()), output, root)
+    tests = []
+    for finding in new:
+        if subject := subjects.pop(id(finding), None):
+            case = subject.plain or cases.replaying_case(subject.name, subject.finding)
+            tests.append(case.text(subject.finding))
+            status: Literal["plain", "fails", "passes"] = "fails" if subject.fails else "passes"
+            outcomes[id(finding)] = Outcome(
+                finding, "plain" if subject.plain else status, case.name
+            )
+    if tests:
+        write_atomically(output, mark + document.extended(existing, tests, root, output).encode())
+    return [outcomes.pop(id(each), Outcome(each, "present")) for each in findings]
 
 
 def example_patch(findings: Sequence[Finding], settings: Settings) -> tuple[bytes, list[Outcome]]:
     """A diff, relative to the root, that adds each finding to its test as an `@example`."""
     root = settings.root.resolve()
-    patch, found, outcomes = Patch(root), _survey(findings, root, settings), []
+    patch, outcomes = Patch(root), dict[int, Outcome]()
+    with _examined(findings, settings, outcomes) as (replayer, subjects):
+        doubted: set[int] = set()
+        for key, subject in subjects.items():
+            beside = root / TargetId.parse(subject.finding.target).path
+            if _prove(replayer, [subject], beside, root, hash_seeds=()):
+                doubted.add(key)
     for finding in findings:
-        try:
-            if files.is_harness(finding, root):
-                raise CannotExport("an atheris harness takes no @example")
-            if cases.needs_fuzzbridge(finding):
-                raise CannotExport("one @example would not show it")
-            added = patch.add(finding, _original(finding, found))
-            outcomes.append(Outcome(finding, "patched" if added else "present"))
-        except CannotExport as error:
-            outcomes.append(Outcome(finding, "refused", str(error)))
-    return patch.diff(), outcomes
-
-
-@dataclass
-class _Attempt:
-    finding: Finding
-    isolated: Case
-    direct: Case | None
-    chosen: Case | None = None
-    result: Result = _NOT_RUN
-
-
-class _Export:
-    def __init__(self, output: Path, settings: Settings) -> None:
-        self._output = output
-        self._settings = settings
-        self._root = settings.root.resolve()
-        with explained(f"cannot read {output}"):
-            content = output.read_bytes() if output.exists() else b""
-        self._mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-        try:
-            self._existing = content.decode("utf-8-sig")
-            ast.parse(self._existing)
-        except (ValueError, SyntaxError) as error:
-            raise UsageError(f"cannot add to {output}: it is not valid Python ({error})") from None
-
-    def run(self, findings: Sequence[Finding]) -> list[Outcome]:
-        wanted: dict[str, Finding] = {}
-        for finding in findings:
-            key = cases.key_of(finding)
-            if f"_{key}(" not in self._existing and cases.mention_of(finding) not in self._existing:
-                wanted.setdefault(key, finding)
-        found = _survey(list(wanted.values()), self._root, self._settings)
-        outcomes: dict[int, Outcome] = {}
-        attempts = []
-        for finding in wanted.values():
+        if id(finding) in subjects:
+            subject = subjects[id(finding)]
             try:
-                attempts.append(self._attempt(finding, found))
+                if subject.original is None or id(finding) in doubted:
+                    raise CannotExport("one @example would not show it")
+                added = patch.add(subject.finding, subject.original)
+                outcomes[id(finding)] = Outcome(finding, "patched" if added else "present")
             except CannotExport as error:
                 outcomes[id(finding)] = Outcome(finding, "refused", str(error))
-            except RecursionError:
-                outcomes[id(finding)] = Outcome(finding, "refused", "a value is nested too deeply")
-        self._choose(attempts)
-        outcomes.update((id(attempt.finding), _outcome(attempt)) for attempt in attempts)
-        if chosen := [attempt.chosen for attempt in attempts if attempt.chosen]:
-            write_atomically(self._output, self._mark + self._text(chosen).encode())
-        return [outcomes.pop(id(each), Outcome(each, "present")) for each in findings]
-
-    def _text(self, chosen: list[Case]) -> str:
-        return document.extended(self._existing, chosen, self._root, self._output)
-
-    def _limits(self, finding: Finding) -> Limits:
-        timeout = self._settings.for_target(finding.target).timeout
-        return Limits(*finding.limits(timeout, self._settings.memory))
-
-    def _attempt(self, finding: Finding, found: Survey) -> _Attempt:
-        if cases.needs_fuzzbridge(finding):
-            return _Attempt(finding, cases.replaying_case(finding), None)
-        limits = self._limits(finding)
-        harmless = finding.failure.kind == "exception"
-        if files.is_harness(finding, self._root):
-            provider = files.uses_provider(finding.target, self._root)
-            direct = cases.harness_case(finding, None, provider=provider) if harmless else None
-            return _Attempt(finding, cases.harness_case(finding, limits, provider=provider), direct)
-        original = _original(finding, found)
-        isolated = cases.hypothesis_case(finding, original, limits)
-        if (
-            harmless
-            and original.callable_directly
-            and not document.reserved_names() & set(original.fixtures)
-            and self._shares_conftests(finding)
-        ):
-            return _Attempt(finding, isolated, cases.hypothesis_case(finding, original, None))
-        return _Attempt(finding, isolated, None)
-
-    def _shares_conftests(self, finding: Finding) -> bool:
-        folders = (self._root / TargetId.parse(finding.target).path).parents
-        return all(
-            self._output.resolve().is_relative_to(folder)
-            for folder in folders
-            if folder.is_relative_to(self._root) and (folder / "conftest.py").exists()
-        )
-
-    def _choose(self, attempts: list[_Attempt]) -> None:
-        """Prefer a plain call, where that fails as it should whatever the hash seed is."""
-        plain = [(attempt, attempt.direct) for attempt in attempts if attempt.direct]
-        passing = []
-        for hash_seed in (None, *_OTHER_HASH_SEEDS):
-            results = self._try(plain, hash_seed)
-            failing = []
-            for (attempt, case), result in zip(plain, results, strict=True):
-                if fails_alike(result, attempt.finding.failure):
-                    attempt.result = result
-                    failing.append((attempt, case))
-                elif hash_seed is None and result.outcome == "passed":
-                    passing.append(attempt)
-            plain = failing
-        for attempt, case in plain:
-            attempt.chosen = case
-        rest = [(attempt, attempt.isolated) for attempt in attempts if not attempt.chosen]
-        for (attempt, case), result in zip(rest, self._try(rest, "0"), strict=True):
-            attempt.result = result
-            if result.outcome == "passed":
-                attempt.chosen = attempt.direct if any(attempt is a for a in passing) else case
-            elif cases.needs_fuzzbridge(attempt.finding):
-                attempt.chosen = case if "STILL FAILING" in result.output else None
-            elif fails_alike(result, attempt.finding.failure):
-                attempt.chosen = case
-
-    def _try(self, trials: list[tuple[_Attempt, Case]], hash_seed: str | None) -> list[Result]:
-        """Run the cases under that hash seed, or else each under its finding's."""
-
-        def seed_of(trial: tuple[_Attempt, Case]) -> str:
-            return hash_seed or trial[0].finding.hash_seed
-
-        results: dict[str, Result] = {}
-        for seed, group in itertools.groupby(sorted(trials, key=seed_of), seed_of):
-            batch = list(group)
-            results |= run_tests(
-                self._text([case for _, case in batch]),
-                [case.name for _, case in batch],
-                beside=self._output,
-                root=self._root,
-                hash_seed=seed,
-                arguments=self._settings.pytest_arguments,
-                seconds=sum(
-                    self._limits(attempt.finding).seconds
-                    + _SUBPROCESS_START_SECONDS * (case is attempt.isolated)
-                    for attempt, case in batch
-                ),
-            )
-        return [results[case.name] for _, case in trials]
+    return patch.diff(), [outcomes[id(finding)] for finding in findings]
 
 
-def _outcome(attempt: _Attempt) -> Outcome:
-    finding, result = attempt.finding, attempt.result
-    if attempt.chosen:
-        status: Literal["passes", "fails"] = "passes" if result.outcome == "passed" else "fails"
-        return Outcome(finding, status, attempt.chosen.name)
-    if result.outcome == "skipped":
-        return Outcome(finding, "refused", "its test is skipped")
-    how = "fails in another way" if result.outcome == "failed" else "does not run"
-    return Outcome(finding, "refused", f"the exported test {how}: {result.gist}")
+def _read(output: Path) -> tuple[bytes, str]:
+    """Its byte order mark, and its text."""
+    with explained(f"cannot read {output}"):
+        content = output.read_bytes() if output.exists() else b""
+    try:
+        ast.parse(text := content.decode("utf-8-sig"))
+    except (ValueError, SyntaxError) as error:
+        raise UsageError(f"cannot add to {output}: it is not valid Python ({error})") from None
+    return codecs.BOM_UTF8 * content.startswith(codecs.BOM_UTF8), text
 
 
-def _survey(findings: Sequence[Finding], root: Path, settings: Settings) -> Survey:
-    names: dict[str, list[str]] = {}
+def _holds(text: str, key: str) -> bool:
+    """Its docstring tells a test even after it has been renamed."""
+    return f"_{key}(" in text or f"finding {key}" in text
+
+
+@contextlib.contextmanager
+def _examined(
+    findings: Sequence[Finding], settings: Settings, refusals: dict[int, Outcome]
+) -> Iterator[tuple[Replayer, dict[int, _Subject]]]:
+    """Both dictionaries are by the findings' ids."""
+    present, subjects = [], {}
     for finding in findings:
-        if files.path_of(finding.target, root) is None or files.is_harness(finding, root):
-            continue
-        named = names.setdefault(finding.target, [])
-        if finding.call.machine is not None:
-            named.append(cases.machine_name(finding))
-        for node in walk(trees_of(finding.call)):
-            kind = kind_of(node)
-            if kind in ("name", "enum", "call", "new") and node[kind] not in named:
-                named.append(node[kind])
-    return survey(root, names, settings.pytest_arguments)
+        if os.path.isfile(settings.root / TargetId.parse(finding.target).path):
+            present.append(Given("", finding.target, finding))
+        else:
+            refusals[id(finding)] = Outcome(finding, "refused", "its test is gone")
+    with replaying(present, settings) as replayer:
+        for given in present:
+            assert given.finding is not None
+            try:
+                subjects[id(given.finding)] = _subject(replayer, given, given.finding)
+            except UsageError as error:
+                refusals[id(given.finding)] = Outcome(given.finding, "refused", str(error))
+        yield replayer, subjects
 
 
-def _original(finding: Finding, found: Survey) -> Original:
-    if finding.target not in found.originals:
-        error = found.errors.get(TargetId.parse(finding.target).path)
-        raise CannotExport(f"its test does not import: {error}" if error else "its test is gone")
-    original = found.originals[finding.target]
-    if finding.call.machine is None and set(original.given) != set(finding.call.arguments):
-        if not finding.call.arguments:
-            raise CannotExport(
-                "it holds no values: the failure lies in a strategy. "
-                "Commit its file instead, which `run` and `replay` check"
-            )
-        raise CannotExport("its test no longer takes the saved arguments")
-    return original
+def _subject(replayer: Replayer, given: Given, saved: Finding) -> _Subject:
+    now = replayer.replay(given)
+    if now.status == "stale":
+        raise UsageError(now.remark or "its strategy no longer makes this value")
+    finding = replace(now.finding, known=saved.known) if now.finding else saved
+    if now.finding is None and cases.is_one_call(saved):
+        finding = now.verdict.applied_to(saved, saved.failure)
+    subject = _Subject(cases.name_of(saved), finding, now.finding is not None, None)
+    if cases.is_one_call(finding) and finding.failure.kind == "exception":
+        judge, finish = replayer.judge, replayer.pool.finish
+        worker = finish(judge.used(Case.of(finding)))
+        subject.original = finish(judge.ask(worker, Inspect(finding.target))).value
+    return subject
+
+
+def _prove(
+    replayer: Replayer,
+    subjects: list[_Subject],
+    beside: Path,
+    root: Path,
+    hash_seeds: Sequence[str] = _OTHER_HASH_SEEDS,
+) -> bool:
+    """Give each a plain test if that fails as its finding does. Says whether any did not."""
+    for subject in subjects:
+        finding, original = subject.finding, subject.original
+        if (
+            subject.fails
+            and original
+            and original.is_plain
+            and _shares_conftests(finding, beside, root)
+        ):
+            with contextlib.suppress(CannotExport, RecursionError):
+                subject.plain = cases.plain_case(subject.name, finding, original)
+    tried = [subject for subject in subjects if subject.plain]
+    if not tried:
+        return False
+    trial = beside.with_name(f"fuzzbridge_trial_{os.urandom(6).hex()}.py")
+    tests = [subject.plain.text() for subject in tried if subject.plain]
+    file, judge = Path(os.path.relpath(trial, root)).as_posix(), replayer.judge
+    write_atomically(trial, document.extended("", tests, root, trial).encode(), durable=False)
+    try:
+        # A plain test runs under any hash seed, and beside the others.
+        for hash_seed in (replayer.pool.launch.hash_seed, *hash_seeds):
+            for subject in (each for each in tried if each.plain):
+                case = Case([Input(f"{file}::{subject.name}", [])], launch=Launch(hash_seed))
+                worker = replayer.pool.finish(judge.used(case))
+                routine = judge.replay(worker, case, Replay("", (), tries=_TWICE))
+                verdict = replayer.pool.finish(routine)
+                wanted = _way(subject.finding.failure)
+                if not (all(verdict.tries) and wanted in map(_way, verdict.failures)):
+                    subject.plain = None
+    finally:
+        judge.rest()
+        remove(trial)
+    return any(subject.plain is None for subject in tried)
+
+
+def _way(failure: Failure) -> object:
+    """An identity may count the test's caller, which is another here."""
+    return failure.type, failure.label, failure.location, failure.cause and _way(failure.cause)
+
+
+def _shares_conftests(finding: Finding, beside: Path, root: Path) -> bool:
+    return all(
+        beside.resolve().is_relative_to(folder)
+        for folder in (root / TargetId.parse(finding.target).path).parents
+        if folder.is_relative_to(root) and (folder / "conftest.py").exists()
+    )

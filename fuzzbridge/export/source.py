@@ -12,7 +12,6 @@ from fuzzbridge.findings.values.tree import (
     kind_of,
     shared_nodes,
     trees_of,
-    walk,
 )
 
 # Python's parser takes 200 open brackets, and a node may open three.
@@ -25,7 +24,6 @@ class Writer:
 
     def __init__(self, whole: Call, refer: Callable[[str], str], runner: str | None) -> None:
         self.statements: list[Code] = []
-        self.seed: int | None = None
         self._refer = refer
         self._runner = runner
         self._shared = shared_nodes(trees_of(whole))
@@ -48,15 +46,6 @@ class Writer:
 
     def keywords(self, trees: dict[str, Tree], depth: int = 0) -> list[Code]:
         return code.keywords({name: self.value(tree, depth) for name, tree in trees.items()})
-
-    def recorded(self, trees: list[Tree], depth: int = 0) -> list[Code]:
-        """Values that are written before the steps, though they may hold the steps' results."""
-        return [
-            call("Later", prefixed("lambda: ", self.value(tree, depth)))
-            if any(kind_of(node) in ("variable", "given") for node in walk([tree]))
-            else self.value(tree, depth)
-            for tree in trees
-        ]
 
     def value(self, tree: Tree, depth: int = 0) -> Code:
         kind = kind_of(tree)
@@ -92,19 +81,13 @@ class Writer:
         self._open.add(number)
         tree, name = self._shared[number], f"shared_{number:d}"
         kind = kind_of(tree)
-        if kind not in ("list", "dict", "set", "call", "new") or not self._holds_itself(tree):
+        if kind not in ("list", "dict", "set") or not self._holds_itself(tree):
             self.statements.append(prefixed(f"{name} = ", self._compound(kind, tree, 0)))
             return self._names.setdefault(number, name)
-        is_object = kind in ("call", "new")
-        empty = self._construction(tree, 0) if is_object else f"{kind}()"
-        self.statements.append(prefixed(f"{name} = ", empty))
+        self.statements.append(f"{name} = {kind}()")
         self._names[number] = name
-        if is_object:
-            filling = call("restore", name, *self._contents(tree, 0))
-        else:
-            method = "extend" if kind == "list" else "update"
-            filling = call(f"{name}.{method}", self._compound(kind, tree, 0))
-        self.statements.append(filling)
+        method = "extend" if kind == "list" else "update"
+        self.statements.append(call(f"{name}.{method}", self._compound(kind, tree, 0)))
         return name
 
     def _holds_itself(self, tree: Tree) -> bool:
@@ -148,43 +131,12 @@ class Writer:
                 if code.is_plain_name(member) and member.isascii() and member[0].isupper():
                     return f"{owner}.{member}"
                 return f"{owner}[{quoted(member)}]"
-            case "call" | "new":
-                made, contents = self._construction(tree, depth), self._contents(tree, depth)
-                return call("restore", made, *contents) if contents else made
+            case "call" if tree.keys() <= {"call", "args", "kwargs", "id"}:
+                arguments = self._each(tree.get("args", []), depth)
+                arguments += self.keywords(tree.get("kwargs", {}), depth)
+                return call(self._refer(tree["call"]), *arguments)
             case "variable":
                 return self.variable(tree["variable"])
-            case "given" if tree["given"] == "data":
-                return "draws"
-            case "given" if self._runner:
+            case "given" if tree["given"] == "runner" and self._runner:
                 return self._runner
-            case "seed":
-                self.seed = tree["seed"]
-                return f"{self._refer('types:SimpleNamespace')}(seed={tree['seed']:d})"
-            case "pick":
-                return f"Element({tree['pick']:d})"
-            case "function":
-                kinds = [] if tree[kind] == "plain" else [f"kind={quoted(tree[kind])}"]
-                return call("returning", *self.recorded(tree["returns"], depth), *kinds)
-            case "random":
-                calls = [{"tuple": pair} for pair in tree["random"]]
-                return call("scripted_random", *self._each(calls, depth))
-        raise CannotExport(f"no code is known that makes {tree[kind]!a}")
-
-    def _construction(self, tree: Tree, depth: int) -> Code:
-        maker = self._refer(tree[kind_of(tree)])
-        arguments = self._each(tree.get("args", []), depth)
-        arguments += self.keywords(tree.get("kwargs", {}), depth)
-        if "new" in tree:
-            return call(f"{maker}.__new__", maker, *arguments)
-        return call(maker, *arguments)
-
-    def _contents(self, tree: Tree, depth: int) -> list[Code]:
-        contents = {
-            "items": tree.get("items"),
-            "pairs": [{"tuple": pair} for pair in tree.get("pairs", [])],
-            "attributes": {"dict": list(tree["attributes"].items())} if "attributes" in tree else 0,
-        }
-        present = {name: content for name, content in contents.items() if content}
-        if "state" in tree:
-            present["state"] = tree["state"]
-        return self.keywords(present, depth)
+        raise CannotExport("its values cannot be written as plain code")

@@ -167,8 +167,12 @@ def _message(error: BaseException) -> str:
     described = traceback.TracebackException(type(error), error, None, compact=True, limit=0)
     notes = getattr(error, "__notes__", ())
     text = "\n".join([str(described), *map(str, notes if isinstance(notes, list) else ())])
-    text = _ADDRESS.sub("...", text)
+    text = without_addresses(text)
     return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."
+
+
+def without_addresses(text: str) -> str:
+    return _ADDRESS.sub("...", text)
 
 
 def is_ours(error: BaseException) -> bool:

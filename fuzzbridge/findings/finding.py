@@ -132,6 +132,8 @@ class Finding:
     explicit: bool = False
     """Whether the test's own `@example`s fail it, in a way that no choices do."""
     script_arguments: tuple[str, ...] = ()
+    explanation: list[str] = field(default_factory=list)
+    """What matters in its input, as sentences."""
 
     @property
     def launch(self) -> Launch:

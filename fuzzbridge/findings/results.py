@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
 from fuzzbridge.findings.finding import Finding
+from fuzzbridge.findings.stacks import is_in_project
 
 FindingStatus: TypeAlias = Literal["new", "failing", "stale", "known", "fixed"]
 STATUSES: tuple[FindingStatus, ...] = get_args(FindingStatus)
@@ -90,6 +91,11 @@ class RunResult:
     error: str = ""
     """What ended the run early, such as a full disk."""
     internal_error: str = ""
+    folder: str = ""
+    """The project's root from the repository's, with a final slash, if they differ."""
+
+    def in_repository(self, file: str) -> str:
+        return self.folder + file if is_in_project(file) else file
 
     @property
     def exit_status(self) -> int:

@@ -1,8 +1,11 @@
 """What the plugin's items do: replay in pytest's own process where that is safe, or in a child."""
 
+import bdb
+import math
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +26,7 @@ from fuzzbridge.replay.jobs import Replay
 from fuzzbridge.report import commands, findings
 from fuzzbridge.store.settings import Settings
 from fuzzbridge.targets.collection import Selection
-from fuzzbridge.triage import saved
+from fuzzbridge.triage import debugging, saved
 from fuzzbridge.triage.verdicts import Case, Judge
 from fuzzbridge.workers.monitor import Limits
 from fuzzbridge.workers.pool import Pool
@@ -47,6 +50,10 @@ class _Unwatched:
     def journal(self, choice: Choice) -> None: ...
     def clear(self) -> None: ...
     def send(self, event: object) -> None: ...
+
+
+class DebuggedElsewhere(bdb.BdbQuit):
+    """Fails the item. pytest does not open its own debugger on this kind."""
 
 
 class Replays:
@@ -86,13 +93,21 @@ class Replays:
             # It may take its own hash seed, or several tries, or no longer be the saved value.
             self.finding_apart(path, finding, has_passed=True)
 
-    def finding_apart(self, path: Path, finding: Finding, *, has_passed: bool = False) -> None:
+    def finding_apart(
+        self, path: Path | None, finding: Finding, *, has_passed: bool = False
+    ) -> None:
+        __tracebackhide__ = True
         judge = self._judge(finding.target)
         is_shared = has_passed and finding.launch == self._pool.launch
-        now = self._pool.finish(
-            saved.recheck(judge, finding, self._worker() if is_shared else None)
-        )
+        if "pydevd" in sys.modules and finding.failure.kind != "timeout":
+            # An IDE follows us into the child, where a breakpoint must not count as a hang.
+            judge.limits = replace(judge.limits, timeout=math.inf)
+        with debugging.watched(judge, variables=self._config.option.showlocals) as seen:
+            worker = self._worker() if is_shared else None
+            now = self._pool.finish(saved.recheck(judge, finding, worker))
         self._pool.finish(judge.leave())
+        if not has_passed:
+            print(*filter(None, [seen.output, seen.variables]), sep="\n", end="")
         verdict = now.verdict
         # A child cannot have the port that this process holds.
         if now.status == "fixed" or (has_passed and verdict.outcome == "broken"):
@@ -105,8 +120,23 @@ class Replays:
             finding = verdict.applied_to(finding, now.failure or verdict.failures[0])
         remark = now.remark
         if verdict.outcome == "broken":
-            remark += " If its test was renamed, `fuzzbridge run` moves it along."
-        _fail(FindingResult(finding, now.status, os.path.relpath(path), remark=remark))
+            mending = "`fuzzbridge run` moves it along" if path else "edit its id in this test"
+            remark += f" If its test was renamed, {mending}."
+        found = FindingResult(
+            finding, now.status, os.path.relpath(path) if path else "", remark=remark
+        )
+        if verdict.outcome == "fails" and self._config.option.usepdb:
+            self._debug(judge, found)
+        _fail(found)
+
+    def _debug(self, judge: Judge, found: FindingResult) -> None:
+        capture = self._config.pluginmanager.getplugin("capturemanager")
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            if capture:
+                capture.suspend_global_capture(in_=True)
+            print(f"\n{findings.as_text(found)}", flush=True)
+            debugging.debug(judge, found.finding)
+        raise DebuggedElsewhere(findings.headline(found.finding.failure))
 
     @contextmanager
     def corpus_here(
@@ -193,4 +223,6 @@ class Replays:
 
 def _fail(found: FindingResult) -> NoReturn:
     headline = findings.headline(found.finding.failure)
+    if found.status == "stale":
+        headline = "The finding's input can no longer be replayed."
     pytest.fail(f"{headline}\n\n{findings.as_text(found)}", pytrace=False)

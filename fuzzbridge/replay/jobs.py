@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.findings.finding import Call, Failure
+from fuzzbridge.findings.finding import Call, Failure, Tree
 from fuzzbridge.store.given import Reading
 
 Result = TypeVar("Result", covariant=True)
@@ -27,6 +27,16 @@ class Tries(NamedTuple):
     seconds: float = 0.0
     once_failed: int = 1
     """Takes the place of `most` once it has failed."""
+
+
+class View(NamedTuple):
+    """What a person who is watching wants of a replay."""
+
+    output: Path | None = None
+    """Gets what the first try prints and logs, even if that kills its process."""
+    variables: Path | None = None
+    debug: Failure | None = None
+    """If given, the debugger stops where this happens."""
 
 
 @dataclass
@@ -57,6 +67,7 @@ class Replay(Job[Replayed]):
     until: frozenset[str] = frozenset()
     """An earlier input that raises one of these identities takes the last one's place."""
     tries: Tries = Tries()  # noqa: RUF009
+    view: View = View()  # noqa: RUF009
 
 
 class Values(NamedTuple):
@@ -88,6 +99,30 @@ class Encode(Job[list[bytes | str]]):
 
     seeds: Sequence[tuple[str, bytes | dict[str, Any]]]
     """What to call it, and a file's content or the arguments by name."""
+
+
+@dataclass
+class Original:
+    """What an export must know of a test."""
+
+    module: str
+    path: list[str]
+    """The names that lead from the module to the test."""
+    is_plain: bool
+    """Whether calling its body, with `fixtures` and `parameters`, does all that pytest would."""
+    fixtures: list[str]
+    parameters: dict[str, Tree]
+    definition: tuple[str, int] | None
+    """The file of its body, and the first line of its decorators."""
+    machine: str | None = None
+    invariants: dict[str, bool] = field(default_factory=dict)
+    """Each with whether it is checked before all the machine's initializers have run."""
+    initializers: int = 0
+
+
+@dataclass(frozen=True)
+class Inspect(Job[Original]):
+    """The test is set up, but does not run."""
 
 
 class Leak(NamedTuple):

@@ -1,5 +1,6 @@
 """Runs given choices through Hypothesis's own executor, in the place of its engine."""
 
+from contextlib import nullcontext
 from functools import cached_property
 
 from fuzzbridge.bridge import reference
@@ -11,6 +12,8 @@ from fuzzbridge.choices.tape import Choice
 from fuzzbridge.clock import clock
 from fuzzbridge.errors import InternalError
 from fuzzbridge.findings import diagnosis
+from fuzzbridge.findings.finding import Failure
+from fuzzbridge.replay import viewing
 from fuzzbridge.replay.jobs import Link, Replay, Replayed, Values
 
 _MOST_DESCRIBED = 20
@@ -33,21 +36,50 @@ class Replayer:
     def run(self) -> BaseException | None:
         """Returns the failure that must travel up through the test to pytest."""
         job, result = self._job, self.result
+        if job.view.debug is not None:
+            return self._debug(job.view.debug)
         if not job.inputs:
             self._link.current.publish([])
-            outcome = reference.execute_examples(self._state)
+            with viewing.writing_to(job.view.output):
+                outcome = reference.execute_examples(self._state)
             result.inputs, result.outcomes = [[]], [fails(outcome)]
         elif job.mode == "decoded":
             with self._executor.active():
                 outcome = self._run_all()
         else:
-            outcome = self._repeat(self._run_all())
+            with viewing.writing_to(job.view.output):
+                outcome = self._run_all()
+            if outcome is not None and fails(outcome) and job.view.variables is not None:
+                viewing.write_variables(outcome, job.view.variables, self._link.root)
+            outcome = self._repeat(outcome)
             self._describe_all(outcome)
         result.rejected = outcome is REJECTED
         if outcome is None or result.rejected:
             return None
         result.raised = self._identify(outcome)
         return outcome
+
+    def _debug(self, failure: Failure) -> BaseException | None:
+        """Nothing is published, so no limit applies. The fixtures are still set up."""
+        *earlier, last = self.result.inputs = list(self._job.inputs) or [[]]
+        for choices in earlier:
+            reference.execute(self._state, choices)
+        outcome = None
+        for _ in range(self._job.tries.most):
+            with (
+                viewing.stopping_before(failure, self._link.root)
+                if failure.is_fatal
+                else nullcontext()
+            ):
+                if not self._job.inputs:
+                    outcome = reference.execute_examples(self._state)
+                else:
+                    outcome = reference.execute(self._state, last)[1]
+            if outcome is not None:
+                if fails(outcome) and (failure.kind == "timeout" or not failure.is_fatal):
+                    viewing.post_mortem(outcome)
+                break
+        return None
 
     def _run_all(self) -> BaseException | None:
         job, result = self._job, self.result

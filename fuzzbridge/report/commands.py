@@ -12,7 +12,15 @@ _ESCAPED_BYTES = range(0xDC80, 0xDD00)
 
 
 def replay_file(file: str) -> str:
-    return f"fuzzbridge replay {quote('./' + file if file.startswith('-') else file)}"
+    return f"fuzzbridge replay {_path(file)}"
+
+
+def show_files(files: list[str]) -> str:
+    return f"fuzzbridge show {' '.join(map(_path, files))}"
+
+
+def _path(file: str) -> str:
+    return quote("./" + file if file.startswith("-") else file)
 
 
 def replay_input(finding: Finding) -> str | None:

@@ -30,7 +30,9 @@ _HEADLINE_CHARACTERS = 160
 
 @dataclass(frozen=True)
 class Section:
-    role: Literal["call", "notes", "traceback", "error", "cause", "remarks", "replay"]
+    role: Literal[
+        "call", "notes", "traceback", "error", "cause", "explanation", "remarks", "replay"
+    ]
     lines: list[str]
 
 
@@ -110,6 +112,7 @@ def sections(found: FindingResult) -> list[Section]:
         Section("traceback", shortened("\n".join(_traceback(failure)))),
         Section("error", shortened(_with_message(failure, failure.message))),
         Section("cause", shortened("\n".join(_cause(failure.cause)))),
+        Section("explanation", shortened("\n".join(finding.explanation))),
         Section("remarks", remarks(found)),
         Section("replay", replay_commands(found)),
     ]
@@ -146,7 +149,8 @@ def remarks(found: FindingResult) -> list[str]:
         sentences.append(f"Found at execution {seen.execution:,}, after {seen.seconds:.1f}s.")
     elif found.status == "stale":
         why = "" if found.remark else "The strategy no longer makes this value. "
-        sentences.append(f"{why}Remove the file, or mark the finding known.")
+        advice = "Remove the file, or mark the finding known."
+        sentences.append(why + (advice if found.file else "Remove the test, or export it again."))
     elif found.status == "known":
         sentences.append(f"Marked as known: {finding.known or 'no reason was given'}")
     elif found.status == "fixed":

@@ -34,12 +34,12 @@ def summary(result: RunResult) -> str:
 def annotations(result: RunResult) -> str:
     """Workflow commands for standard output, gravest first: GitHub shows ten of each level."""
     lines = [_command("error", error, title="fuzzbridge") for error in figures.run_errors(result)]
-    lines += map(_finding_annotation, findings.gravest_first(result))
+    lines += (_finding_annotation(result, found) for found in findings.gravest_first(result))
     lines += [
         _command(
             "error",
             "\n".join(figures.target_notes(result, target)) or "It was not fuzzed.",
-            file=findings.target_file(target.id),
+            file=result.in_repository(findings.target_file(target.id)),
             title=f"unfuzzed: {target.id}",
         )
         for target in result.targets
@@ -48,7 +48,7 @@ def annotations(result: RunResult) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _finding_annotation(found: FindingResult) -> str:
+def _finding_annotation(result: RunResult, found: FindingResult) -> str:
     finding = found.finding
     file, line = findings.source_position(finding)
     call = elide("\n".join(findings.shortened(findings.program(finding))), _ANNOTATION_CHARACTERS)
@@ -57,7 +57,7 @@ def _finding_annotation(found: FindingResult) -> str:
     return _command(
         _ANNOTATION_LEVELS.get(found.status, "error"),
         "\n".join([*parts, *findings.replay_commands(found)[:1]]),
-        file=file,
+        file=result.in_repository(file),
         line=str(line),
         title=f"{findings.status_label(found)}: {name} in {finding.target}",
     )

@@ -65,6 +65,7 @@ def _finding(found: FindingResult) -> dict[str, Any]:
             for step in call.steps
         ],
         "notes": call.notes,
+        "explanation": finding.explanation,
         "program": program(finding),
         "choices": len(finding.choices),
         "input": pack(finding.choices),

@@ -39,7 +39,7 @@ def render(result: RunResult) -> str:
     run = {
         "tool": {"driver": driver},
         "invocations": [_invocation(result)],
-        "results": [_result(found) for found in everything],
+        "results": [_result(result, found) for found in everything],
         "properties": {"seed": result.seed, "engine": result.engine},
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -60,7 +60,7 @@ def _rule(failure: Failure) -> Json:
     }
 
 
-def _result(found: FindingResult) -> Json:
+def _result(result: RunResult, found: FindingResult) -> Json:
     finding = found.finding
     failure = finding.failure
     title = f"{findings.status_label(found)}: {findings.headline(failure)}"
@@ -69,7 +69,7 @@ def _result(found: FindingResult) -> Json:
         "ruleId": _rule_id(failure),
         **_STATES[found.status],
         "message": _message(f"{title} in {visible(finding.target)}\n\n{findings.as_text(found)}"),
-        "locations": [_location(*findings.source_position(finding))],
+        "locations": [_location(result, *findings.source_position(finding))],
         # GitHub reads only the second, and would give one to all the bugs on a line.
         "partialFingerprints": {"finding/v1": fingerprint, "primaryLocationLineHash": fingerprint},
         "suppressions": [],
@@ -87,7 +87,7 @@ def _result(found: FindingResult) -> Json:
         ]
     if failure.frames:
         innermost_first = failure.frames[::-1][:_INNERMOST_FRAMES]
-        entry["stacks"] = [{"frames": [_stack_frame(frame) for frame in innermost_first]}]
+        entry["stacks"] = [{"frames": [_stack_frame(result, frame) for frame in innermost_first]}]
     return entry
 
 
@@ -108,7 +108,7 @@ def _invocation(result: RunResult) -> Json:
                 {
                     "level": "error" if target.status == "unfuzzed" else "note",
                     "message": _message("\n".join([title, *figures.target_notes(result, target)])),
-                    "locations": [_location(findings.target_file(target.id), 1)],
+                    "locations": [_location(result, findings.target_file(target.id), 1)],
                 }
             )
     notes += [{"level": "warning", "message": _message(visible(text))} for text in result.remarks]
@@ -119,13 +119,15 @@ def _invocation(result: RunResult) -> Json:
     }
 
 
-def _stack_frame(frame: Frame) -> Json:
+def _stack_frame(result: RunResult, frame: Frame) -> Json:
     function = {"name": visible(frame.function), "kind": "function"}
-    return {"location": {**_location(frame.file, frame.line), "logicalLocations": [function]}}
+    return {
+        "location": {**_location(result, frame.file, frame.line), "logicalLocations": [function]}
+    }
 
 
-def _location(file: str, line: int) -> Json:
-    path = quote(file, errors="surrogatepass")
+def _location(result: RunResult, file: str, line: int) -> Json:
+    path = quote(result.in_repository(file), errors="surrogatepass")
     artifact = (
         {"uri": f"file://{path}"}
         if file.startswith("/")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TextIO, TypeAlias
 import click
 
 from fuzzbridge.findings.results import FindingResult, RunResult, TargetResult
-from fuzzbridge.report import figures, findings
+from fuzzbridge.report import figures, findings, summary
 from fuzzbridge.report.escaping import log_line
 
 if TYPE_CHECKING:
@@ -21,6 +21,9 @@ _REDRAW_SECONDS = 0.25
 _PROGRESS_SECONDS = 10.0
 _SHRINKING_SECONDS = 2.0
 _SHRINKING_SHOWN = 3
+_FINDING_LINES = 60
+"""A finding that does not fit in what is left of these gets only its title and its command."""
+_MOST_NAMED, _MOST_ROWS = 3, 15
 _STATUS_COLOURS = {
     "new": "red",
     "failing": "red",
@@ -109,24 +112,40 @@ def print_finding(stream: TextIO, found: FindingResult, label: str = "") -> None
     _write(stream, _finding_lines(found, label))
 
 
+def print_block(stream: TextIO, title: str, text: str) -> None:
+    if text:
+        lines = _indented(findings.shortened(text))
+        _write(stream, [("", None), (f"{title}:", None), *lines])
+
+
 def _report_lines(result: RunResult) -> Iterator[Line]:
-    for found in findings.gravest_first(result):
-        yield "", None
-        yield from _finding_lines(found) if found.fails_run else _brief_lines(found)
+    groups = summary.by_cause(findings.gravest_first(result))
+    room = _FINDING_LINES
+    for first, *others in groups:
+        lines = [*_compact_lines(first)]
+        if not first.fails_run or len(lines) > room:
+            lines = [*_brief_lines(first)]
+        named = [f"Also in {found.finding.target}" for found in others]
+        lines += _indented(summary.capped(named, _MOST_NAMED, "targets"))
+        room -= len(lines)
+        yield from (("", None), *lines)
     yield from _fuzzed_lines(result)
     for status, colour in (("skipped", "yellow"), ("unfuzzed", "red")):
-        for target in result.targets:
-            if target.status == status:
-                yield "", None
-                yield f"{status.upper()}: {target.id}", colour
-                yield from _indented(figures.target_notes(result, target))
+        reasons: dict[tuple[str, ...], list[str]] = {}
+        for target in (target for target in result.targets if target.status == status):
+            notes = tuple(figures.target_notes(result, target))
+            reasons.setdefault(notes, []).append(f"{status.upper()}: {target.id}")
+        for notes, titles in reasons.items():
+            yield "", None
+            yield from ((line, colour) for line in summary.capped(titles, _MOST_NAMED, "targets"))
+            yield from _indented(notes)
     yield "", None
     for remark in result.remarks:
         yield from ((line, "yellow") for line in findings.shortened(f"Note: {remark}"))
     for error in figures.run_errors(result):
         yield from ((line, "red") for line in error.split("\n"))
-    summary = f"{figures.verdict(result)}: {figures.totals(result)}; seed {result.seed}"
-    yield summary, "red" if result.exit_status else "green"
+    ending = f"{figures.verdict(result)}: {figures.totals(result)}; seed {result.seed}"
+    yield ending, "red" if result.exit_status else "green"
 
 
 def _title(found: FindingResult, label: str = "") -> Line:
@@ -139,9 +158,14 @@ def _title(found: FindingResult, label: str = "") -> Line:
 
 def _brief_lines(found: FindingResult) -> Iterator[Line]:
     yield _title(found)
-    yield from _indented([*findings.remarks(found), *findings.replay_commands(found)[:1]])
-    for title, variant in findings.numbered_variants(found):
-        yield from _indented([f"{title}: {variant.file}"])
+    yield from _indented([] if found.status in ("new", "failing") else findings.remarks(found))
+    yield from _indented([summary.command(found)], "cyan")
+
+
+def _compact_lines(found: FindingResult) -> Iterator[Line]:
+    yield _title(found)
+    for part in summary.sections(found):
+        yield from _indented(part.lines, _SECTION_COLOURS.get(part.role))
 
 
 def _finding_lines(found: FindingResult, label: str = "") -> Iterator[Line]:
@@ -157,7 +181,7 @@ def _finding_lines(found: FindingResult, label: str = "") -> Iterator[Line]:
 
 def _section_lines(parts: Iterable[findings.Section]) -> Iterator[Line]:
     for part in parts:
-        if part.role in ("call", "traceback", "cause", "remarks"):
+        if part.role in ("call", "traceback", "cause", "explanation", "remarks"):
             yield "", None
         if part.role == "replay":
             yield "    To reproduce:", None
@@ -168,13 +192,21 @@ def _fuzzed_lines(result: RunResult) -> Iterator[Line]:
     targets = [target for target in result.targets if target.status == "fuzzed"]
     if not targets:
         return
+    hidden = len(targets) - _MOST_ROWS
+    if hidden > 1:
+        targets = sorted(targets, key=lambda t: (not t.remarks, not t.findings))[:_MOST_ROWS]
     rows = [[cell(target) for cell in figures.COLUMNS.values()] for target in targets]
     widths = [max(map(len, column)) for column in zip(figures.COLUMNS, *rows, strict=True)]
     yield "", None
     yield "  ".join([*map(str.rjust, figures.COLUMNS, widths), "target"]), None
     for target, row in zip(targets, rows, strict=True):
         yield "  ".join([*map(str.rjust, row, widths), target.id]), None
-        yield from _indented(figures.target_notes(result, target))
+        notes = figures.target_notes(result, target)
+        yield from _indented(
+            notes if hidden <= 1 else findings.shortened("\n".join(target.remarks))
+        )
+    if hidden > 1:
+        yield f"... and {hidden:,} more targets, which --html and --json list", None
 
 
 def _indented(lines: Iterable[str], colour: str | None = None) -> Iterator[Line]:

@@ -135,12 +135,12 @@ class _Steps:
             _step("Check out", _uses("actions/checkout@v6", persist_credentials="false")),
             _step("Set up Python", _uses("actions/setup-python@v6", python_version=python)),
         ]
-        if commands := project.install_commands():
+        if commands := project.locked_commands() or project.install_commands():
             steps.append(_step("Install the project", _run(*commands)))
         name = (
             "Install fuzzbridge"
             if project.requirement
-            else "Check that the project's dependencies include fuzzbridge"
+            else "Check that the project has installed fuzzbridge"
         )
         return [*steps, _step(name, _run(_literal(project.fuzzbridge_command())))]
 
@@ -165,7 +165,12 @@ class _Steps:
 
     def upload_reports(self, suffix: str = "") -> str:
         paths = self.path(self._project.root / _REPORTS, self._findings)
-        action = _uses("actions/upload-artifact@v7", name=_REPORTS + suffix, path=paths)
+        action = _uses(
+            "actions/upload-artifact@v7",
+            name=_REPORTS + suffix,
+            path=paths,
+            include_hidden_files="true",
+        )
         return _step("Upload the reports and findings", action, condition="always()")
 
     def upload_corpus(self, suffix: str) -> str:
@@ -173,6 +178,7 @@ class _Steps:
             "actions/upload-artifact@v7",
             name=f"fuzz-corpus{suffix}",
             path=self.path(self._project.corpus),
+            include_hidden_files="true",
             retention_days="1",
             overwrite="true",
         )

@@ -1,7 +1,10 @@
 """A finding as versioned JSON, fit for code review. docs/formats.md gives the layout."""
 
+import base64
 import json
 import re
+import zlib
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NoReturn, get_args
 
@@ -59,9 +62,26 @@ def dumps(finding: Finding) -> str:
         "timeout": finding.timeout,
         "memory": finding.memory,
     }
+    if finding.explanation:
+        document["explanation"] = list(map(_text, finding.explanation))
     if finding.script_arguments:
         document["script_arguments"] = list(map(_text, finding.script_arguments))
     return _layout(document, 0, 0) + "\n"
+
+
+def pack(finding: Finding) -> str:
+    """As one word for an exported test, less what only a reader needs."""
+    failure = replace(finding.failure, message="", frames=(), site=(), cause=None)
+    content = dumps(replace(finding, failure=failure, known=None, explanation=[]))
+    return base64.b64encode(zlib.compress(content.encode(), 9)).decode()
+
+
+def unpack(word: str) -> Finding:
+    try:
+        packed = base64.b64decode(word, validate=True)
+        return loads(zlib.decompressobj().decompress(packed, limits.FINDING_FILE_BYTES + 1))
+    except (ValueError, zlib.error):
+        raise UsageError("the packed finding is damaged: export it again") from None
 
 
 def _failure_document(failure: Failure) -> dict[str, Any]:
@@ -209,6 +229,7 @@ def _finding(document: dict[str, Any]) -> Finding:
         history=_history(document),
         rate=_rate(document),
         explicit=_field(document, "explicit", bool),
+        explanation=_list({"explanation": []} | document, "explanation", str),
         script_arguments=tuple(_list({"script_arguments": []} | document, "script_arguments", str)),
     )
 

@@ -62,6 +62,10 @@ def _holding(start: Path, *names: str) -> Iterator[Path]:
     return (folder for folder in folders if any(os.path.exists(folder / name) for name in names))
 
 
+def repository_of(root: Path) -> Path:
+    return next(_holding(root, ".git"), root)
+
+
 def is_in_use(folder: Path) -> bool:
     """Whether it has settings, or a corpus in the usual place."""
     parts = (folder / "corpus" / "findings", folder / "corpus" / "inputs" / "fuzzbridge-format")

@@ -96,15 +96,18 @@ def _replay(judge: Judge, finding: Finding, worker: Worker | None) -> Routine[Ve
             return (yield from judge.replay(worker, case, Replay("", (), tries=tries), limits))
         return (yield from judge.verdict(case, tries, limits=limits, alone=False))
 
-    def has_other_values(verdict: Verdict) -> bool:
+    def has_other_values(verdict: Verdict, again: Call | None = None) -> bool:
         is_whole = len(verdict.inputs) == len(case.inputs) and not verdict.needs_watching
-        is_same = continues(saved, verdict.call, cut_short=verdict.outcome != "passes")
+        is_same = continues(saved, verdict.call, cut_short=verdict.outcome != "passes", again=again)
         return verdict.outcome in ("passes", "fails", "rejected") and is_whole and not is_same
 
     saved = judge.pool.redactor.call(finding.call)
     verdict = yield from attempt(case)
     # A crash may be saved before its values are known.
     if saved == Call() or not has_other_values(verdict):
+        return verdict
+    repeat = yield from attempt(case)
+    if repeat.outcome == verdict.outcome and not has_other_values(verdict, repeat.call):
         return verdict
     reencoder = worker if worker and worker.is_alive else (yield from judge.used(case))
     result = yield from judge.ask(reencoder, Reencode(finding.target, saved), limits)

@@ -15,15 +15,16 @@ from fuzzbridge.findings.finding import Finding
 from fuzzbridge.replay.jobs import Replay, Tries
 from fuzzbridge.shrink.shrinker import shrink as shrink_record
 from fuzzbridge.triage.history import Retracer
-from fuzzbridge.triage.saved import limits_for
+from fuzzbridge.triage.saved import can_share_a_process, limits_for
 from fuzzbridge.triage.verdicts import Case, Judge, Verdict
-from fuzzbridge.workers.jobs import Gain, Shrink
+from fuzzbridge.workers.jobs import Explain, Gain, Shrink
 from fuzzbridge.workers.monitor import Limits
 from fuzzbridge.workers.pool import Routine
 
 _HANG_CANDIDATE_SECONDS = 0.15
 _CRASH_CANDIDATE_SECONDS = 2.0
 _GRACE = 1.0
+_EXPLAINING_SECONDS = 1.0
 _RECURSION_MARGIN = 200
 """Frames. Another Python or another runner must not make a saved RecursionError pass."""
 _MOST_TRIES = 50
@@ -47,8 +48,27 @@ class Shrinker:
         else:
             best = yield from self._single(finding, verdict, end)
         if best != finding:
-            self.save(best)
+            self.save(best := replace(best, explanation=[]))
+        if best.shrunk and (explanation := (yield from self._explain(best, verdict, end))):
+            self.save(best := replace(best, explanation=explanation))
         return best
+
+    def _explain(self, finding: Finding, verdict: Verdict, end: float) -> Routine[list[str]]:
+        """Only what fails each time, alone and harmlessly, can be experimented on."""
+        judge, failure, sentences = self.judge, finding.failure, list[str]()
+        is_steady = can_share_a_process(finding) and not (finding.rate or finding.explicit)
+        seconds = min(_EXPLAINING_SECONDS, end + _GRACE - time.monotonic())
+        if is_steady and verdict.raised and seconds > 0:
+            identity = failure.identity if failure.identity in verdict.raised else verdict.raised[0]
+            job = Explain(
+                finding.target, judge.pool.redactor.revealed(finding.choices), identity, seconds
+            )
+            limits = replace(
+                judge.limits, timeout=min(0.5 + 20 * verdict.seconds, judge.limits.timeout)
+            )
+            worker = yield from judge.used(Case.of(finding))
+            yield from judge.ask(worker, job, limits, sentences.append, deadline=end + 2 * _GRACE)
+        return list(map(judge.pool.redactor.text, sentences))
 
     def _limits(self, finding: Finding) -> Limits:
         """A saved limit on memory has a margin, which the shrunk input must keep."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import Input
@@ -12,6 +12,7 @@ from fuzzbridge.replay.jobs import Tries
 from fuzzbridge.search.plan import Found
 from fuzzbridge.store.corpus import TargetStore
 from fuzzbridge.triage import saved
+from fuzzbridge.triage.allowance import Allowance
 from fuzzbridge.triage.finding_set import FindingSet, stamped
 from fuzzbridge.triage.shrinking import Shrinker
 from fuzzbridge.triage.verdicts import Case, Judge, Verdict
@@ -19,10 +20,7 @@ from fuzzbridge.workers.pool import Routine
 from fuzzbridge.workers.process import Worker
 
 CONFIRMING = Tries(fewest=3, most=1000, seconds=1.0, once_failed=20)
-_SHORTEST_SHRINK, _LONGEST_SHRINK = 3.0, 60.0
-# Each step costs a process where a failure kills one, or needs a clean one.
-_PROCESSES_A_SHRINK = 40
-_TURNS_A_SHRINK = 2
+_SHORTEST_SHRINK, _LONGEST_SHRINK = 0.25, 60.0
 
 
 @dataclass
@@ -35,10 +33,11 @@ class Triage:
     shrinks: bool
     last_hang: float
     """On the monotonic clock, when the verdict on a hang must be in."""
-    share_of_time: float
-    """How much of the time that is left one shrink may take."""
-    queue: Callable[[], float] = lambda: 0
-    """How many targets, for each worker, have yet to get a turn."""
+    allowance: Allowance
+    searches_on: bool
+    """Whether the target's own search goes on after a finding."""
+    unshrunk: list[tuple[FindingResult, Verdict]] = field(default_factory=list)
+    """Those whose shrinking was cut short for the search's sake."""
 
     def recheck(
         self, judge: Judge, entry: FindingResult, worker: Worker | None, passed_before: bool
@@ -97,6 +96,9 @@ class Triage:
                 entries.append(self._add(replace(finding, rate=verdict.rate), seen))
         for entry in entries:
             yield from self.shrink(judge, entry, verdict)
+        if entries and self.allowance.is_contested(self.result.id):
+            # Bugs seldom come alone, and the next verdict need not wait for a process.
+            judge.expect(Case(verdict.inputs))
 
     def save_unconfirmed(
         self, judge: Judge, found: Found, seen: FirstSeen, remark: str, tries: int = 0
@@ -121,20 +123,26 @@ class Triage:
             verdict = yield from judge.verdict(Case.of(finding))
             if failure := verdict.showing(finding.failure.identity):
                 finding = verdict.applied_to(finding, failure)
-                shrinker = Shrinker(judge, show=self._show)
-                finding = yield from shrinker.shrink(
-                    finding, verdict, self._seconds(judge, finding)
+                finding = yield from self._shrunk(
+                    Shrinker(judge, show=self._show), finding, verdict
                 )
                 if finding.shrunk and self.findings.is_new_variant(finding):
                     self._add(finding, seen)
 
     def shrink(self, judge: Judge, entry: FindingResult, verdict: Verdict) -> Routine[None]:
         if self.shrinks and not (entry.finding.shrunk or entry.finding.known):
-            self._show(f"shrinking: {len(entry.finding.choices)} choices")
             shrinker = Shrinker(
                 judge, lambda finding: self.findings.update(entry, finding), self._show
             )
-            yield from shrinker.shrink(entry.finding, verdict, self._seconds(judge, entry.finding))
+            if not (yield from self._shrunk(shrinker, entry.finding, verdict)).shrunk:
+                self.unshrunk.append((entry, verdict))
+
+    def finish_shrinking(self, judge: Judge) -> Routine[None]:
+        """With whatever time is left once the searches are over."""
+        waiting, self.unshrunk, self.searches_on = self.unshrunk, [], False
+        for entry, verdict in waiting:
+            yield from self.shrink(judge, entry, verdict)
+        self.result.activity = ""
 
     def now(self) -> FirstSeen:
         return FirstSeen(self.result.seconds, self.result.executions)
@@ -152,16 +160,22 @@ class Triage:
         self.announce(entry)
         return entry
 
-    def _seconds(self, judge: Judge, finding: Finding) -> float:
-        start = judge.pool.start_seconds
-        left = judge.deadline - time.monotonic()
-        wanted = max(left * self.share_of_time, _SHORTEST_SHRINK)
-        if not saved.can_share_a_process(finding):
-            wanted = max(wanted, min(_PROCESSES_A_SHRINK * start, left / 2))
-        wanted = min(wanted, max(_TURNS_A_SHRINK * left / (1 + self.queue()), 1.0))
+    def _shrunk(self, shrinker: Shrinker, finding: Finding, verdict: Verdict) -> Routine[Finding]:
+        judge, allowance, started = shrinker.judge, self.allowance, time.monotonic()
         # The last check must still fit in.
-        last_check = 1 + 2 * start + (finding.timeout or 0) * (finding.failure.kind == "timeout")
-        return min(wanted, _LONGEST_SHRINK, left - last_check)
+        wait = (finding.timeout or 0) * (finding.failure.kind == "timeout")
+        seconds = min(
+            judge.deadline - started - 1 - 2 * judge.pool.start_seconds - wait, _LONGEST_SHRINK
+        )
+        if is_contested := self.searches_on or allowance.is_contested(self.result.id):
+            seconds = min(seconds, allowance.for_one() - judge.pool.start_seconds)
+        if seconds < _SHORTEST_SHRINK:
+            return finding
+        self._show(f"shrinking: {len(finding.choices)} choices")
+        allowance.spent += seconds * is_contested
+        finding = yield from shrinker.shrink(finding, verdict, seconds)
+        allowance.spent += (time.monotonic() - started - seconds) * is_contested
+        return finding
 
     def _show(self, activity: str) -> None:
         self.result.activity = activity

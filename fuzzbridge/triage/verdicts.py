@@ -13,7 +13,7 @@ from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.findings.finding import Call, Earlier, Failure, Finding, Launch
 from fuzzbridge.findings.ids import TargetId
-from fuzzbridge.replay.jobs import Job, Replay, Replayed, Tries, Values
+from fuzzbridge.replay.jobs import Job, Replay, Replayed, Tries, Values, View
 from fuzzbridge.workers.jobs import JobResult
 from fuzzbridge.workers.monitor import Limits
 from fuzzbridge.workers.pool import LONGEST_SET_UP, Pool, Request, Routine, ask
@@ -134,6 +134,7 @@ class Judge:
         """`make_room` retires the caller's own worker."""
         self.pool, self.limits, self.deadline = pool, limits, deadline
         self._make_room, self._serial = make_room, serial
+        self.view = View()
         self._worker: Worker | None = None
         self._whole = False
 
@@ -217,7 +218,7 @@ class Judge:
     ) -> Routine[JobResult[Result]]:
         limits = limits or replace(self.limits, warms_up=True)
         deadline = min(deadline, self.deadline)
-        if deadline == math.inf:
+        if deadline == math.inf and self.view.debug is None:
             deadline = time.monotonic() + LONGEST_SET_UP + 100 * limits.timeout
         return ask(Request(worker, job, limits, on_event, deadline, alone))
 
@@ -238,8 +239,11 @@ class Judge:
         groups = [(t, list(g)) for t, g in itertools.groupby(case.inputs, lambda each: each.target)]
         for number, (target, group) in enumerate(groups, 1):
             inputs = [] if case.explicit else [redactor.revealed(each.choices) for each in group]
-            tries = how.tries if number == len(groups) else ONCE
-            job, events = replace(how, target=target, inputs=inputs, tries=tries), list[Any]()
+            tries, view = (how.tries, self.view) if number == len(groups) else (ONCE, View())
+            job, events = (
+                replace(how, target=target, inputs=inputs, tries=tries, view=view),
+                list[Any](),
+            )
             result = yield from self.ask(
                 worker, job, limits, events.append, deadline=deadline, alone=alone
             )

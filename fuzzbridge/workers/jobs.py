@@ -29,6 +29,8 @@ class Setup:
     run_id: str
     files: tuple[str, ...] | None = None
     """If given, it collects only these."""
+    is_attached: bool = False
+    """Whether it has the terminal, for a debugger."""
     compiles: bool | None = None
     """What an earlier worker has found out about Hypothesis."""
     coverage_sources: tuple[str, ...] | None = None
@@ -70,6 +72,15 @@ class Shrink(Job[bool]):
     tries: int
     margin: int
     """Stack frames that a candidate gets beyond the usual."""
+
+
+@dataclass(frozen=True)
+class Explain(Job[None]):
+    """Sends each sentence."""
+
+    choices: list[Choice]
+    identity: str
+    seconds: float
 
 
 class Reading(NamedTuple):

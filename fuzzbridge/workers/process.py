@@ -80,6 +80,7 @@ class Process:
                 cwd=setup.folder,
                 env=environment,
                 stderr=errors,
+                **({"stdin": 0, "stdout": 1} if setup.is_attached else {}),
             )
         tell_reaper(self._process.pid)
         self._monitor = Monitor(

@@ -22,15 +22,25 @@ from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.findings.secrets import secrets_in
 from fuzzbridge.instrument.functions import index_imported_functions
 from fuzzbridge.instrument.templates import prepare_cache
-from fuzzbridge.replay import converting
-from fuzzbridge.replay.jobs import Convert, Encode, FindLeak, Job, Reencode, Replay, Replayed
+from fuzzbridge.replay import converting, viewing
+from fuzzbridge.replay.inspecting import inspect_test
+from fuzzbridge.replay.jobs import (
+    Convert,
+    Encode,
+    FindLeak,
+    Inspect,
+    Job,
+    Reencode,
+    Replay,
+    Replayed,
+)
 from fuzzbridge.replay.leaks import LeakFinder
 from fuzzbridge.replay.memory import owned_memory
 from fuzzbridge.replay.replaying import Replayer
 from fuzzbridge.targets.collector import Collector
 from fuzzbridge.targets.protocol import Account, Protocol
 from fuzzbridge.workers import fuzzing, observers, shrinking
-from fuzzbridge.workers.jobs import Collect, Fuzz, JobResult, Measure, Shrink
+from fuzzbridge.workers.jobs import Collect, Explain, Fuzz, JobResult, Measure, Shrink
 from fuzzbridge.workers.link import Link
 
 
@@ -89,13 +99,17 @@ class Server:
             result.secrets |= secrets_in(os.environ)
             reference.prepare(state)
             try:
-                outcome, conclusion = self._work(job, state, result)
+                outcome, conclusion = self._work(job, item, state, result)
             finally:
                 self._link.current.clear()
             conclusions.append(conclusion)
             return outcome
 
         account = self._protocol.run(item, work, call)
+        if isinstance(job, Replay) and job.view.debug and account.errors:
+            # It has shown only in a thread, or in a tear-down.
+            self._link.current.clear()
+            viewing.post_mortem(account.errors[0])
         if conclusions:
             result.value = conclusions[0](account)
             result.late += [] if isinstance(job, Replay) else self._diagnose(account.errors)
@@ -105,7 +119,7 @@ class Server:
             result.skip = account.skip or "it passed without calling a property"
 
     def _work(
-        self, job: Job[Any], state: State, result: JobResult[Any]
+        self, job: Job[Any], item: pytest.Function, state: State, result: JobResult[Any]
     ) -> tuple[BaseException | None, Callable[[Account], Any]]:
         """What the test must raise, and what makes the job's value of pytest's account."""
         link, compiled = self._link, self._collector.collection.compiles
@@ -126,6 +140,8 @@ class Server:
                 return None, lambda _: finder.result()
             case Shrink():
                 value = shrinking.shrink(job, _executor(state, compiled), link)
+            case Explain():
+                shrinking.explain(job, _executor(state, compiled), link)
             case Measure():
                 observers.measure(job, _executor(state, compiled), link)
             case Reencode(saved=saved):
@@ -133,6 +149,8 @@ class Server:
                 value = reencode(state, saved, link.current.journal)
             case Convert():
                 value = converting.convert(job, state, link)
+            case Inspect():
+                value = inspect_test(item, state)
             case Encode():
                 value = converting.encode(job, state, link)
         return None, lambda _: value

@@ -14,6 +14,7 @@ from fuzzbridge.errors import UsageError
 from fuzzbridge.findings import diagnosis
 from fuzzbridge.instrument.generated import keep_sources
 from fuzzbridge.libfuzzer import library
+from fuzzbridge.replay import viewing
 from fuzzbridge.targets import harnesses, machines, neutral
 from fuzzbridge.targets.collector import Collector
 from fuzzbridge.workers import sampler
@@ -47,6 +48,8 @@ class Session:
     def run(self) -> JobResult[Any]:
         """Returns the result of `Finish`."""
         setup = self._setup
+        if setup.is_attached:
+            viewing.terminal()
         library.hide_mutator()
         keep_sources()
         if setup.coverage_sources is not None:

@@ -1,4 +1,4 @@
-"""In a worker: shrinks an input that raises."""
+"""In a worker: shrinks an input that raises, and explains it."""
 
 import contextlib
 
@@ -8,9 +8,10 @@ from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.clock import clock
 from fuzzbridge.findings.diagnosis import Identifier
+from fuzzbridge.search.explaining import Explainer
 from fuzzbridge.search.shrinking import minimize
 from fuzzbridge.targets.protocol import forget_captured_output
-from fuzzbridge.workers.jobs import Gain, Shrink
+from fuzzbridge.workers.jobs import Explain, Gain, Shrink
 from fuzzbridge.workers.link import Link
 
 
@@ -42,3 +43,18 @@ def shrink(job: Shrink, executor: Executor, link: Link) -> bool:
         minimize(executor, job.choices, same_bug, before=before, on_gain=on_gain, tries=job.tries)
         return True
     return False
+
+
+def explain(job: Explain, executor: Executor, link: Link) -> None:
+    deadline, identify = clock() + job.seconds, Identifier(link.root)
+
+    def before(choices: list[Choice]) -> None:
+        link.current.publish(choices, 1)
+        if clock() > deadline:
+            raise _TimeUp
+
+    executor.uses_random = True
+    with executor.active(), contextlib.suppress(_TimeUp):
+        explainer = Explainer(executor, job.choices, lambda e: job.identity in identify(e), before)
+        for sentence in explainer.sentences(link.root):
+            link.send(sentence)

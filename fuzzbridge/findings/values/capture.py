@@ -7,7 +7,7 @@ import json
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from fuzzbridge.findings.finding import Tree
 from fuzzbridge.findings.values import literals, recipes
 from fuzzbridge.findings.values.names import importable_name, name_of
 from fuzzbridge.findings.values.recipes import Recipe
+from fuzzbridge.findings.values.text import render
 from fuzzbridge.findings.values.tree import kind_of, walk
 
 # One input has 64 KiB of choices, but a strategy can make far more of them.
@@ -42,6 +43,24 @@ class Calls:
 
     def __init__(self) -> None:
         self._made: dict[int, _Made] = {}
+        self._built: dict[int, tuple[Any, Callable[[], str], Sequence[Any], Mapping[str, Any]]] = {}
+
+    def record_source(
+        self, value: Any, source: Callable[[], str], args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> None:
+        """For showing a value that no code of ours could make again."""
+        if not any(value is argument for argument in (*args, *kwargs.values())):
+            self._built.setdefault(id(value), (value, source, args, kwargs))
+
+    def as_built(self, value: Any) -> str | None:
+        if (built := self._built.pop(id(value), None)) is None:
+            return None
+        _, describe, args, kwargs = built
+        parts = [render(capture(each, self)) for each in args]
+        parts += [f"{name}={render(capture(each, self))}" for name, each in kwargs.items()]
+        # It was taken out meanwhile, since it may be among its own arguments by now.
+        self._built[id(value)], source = built, describe()
+        return f"{source if source.isidentifier() else f'({source})'}({', '.join(parts)})"
 
     def record(
         self, value: Any, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -152,7 +171,12 @@ class Capturer:
                 self._unmade.discard(id(value))
             node.clear()
             self._forget_since(known)
-        return _opaque(value)
+        return self._with_source(value, _opaque(value))
+
+    def _with_source(self, value: Any, node: Tree) -> Tree:
+        if self._calls is not None and (built := self._calls.as_built(value)):
+            node["built"] = built.encode("utf-8", "backslashreplace").decode()[: 4 * _REPR_LENGTH]
+        return node
 
     def _reference(self, value: Any) -> Tree:
         node = self._seen[id(value)][1]

@@ -3,32 +3,51 @@
 from fuzzbridge.findings.finding import Call, Tree
 
 # Generated functions and generators log what the test asked of them, which a fix may change.
-_LOGS = ("returns", "random")
+# The source of what built a value changes with its formatting.
+_LOGS = ("returns", "random", "built")
 
 
-def continues(saved: Call, current: Call, *, cut_short: bool = False) -> bool:
+def continues(
+    saved: Call, current: Call, *, cut_short: bool = False, again: Call | None = None
+) -> bool:
     """A test that no longer fails may go on to further draws and steps, or draw less.
 
-    Only a state machine that was `cut_short` by a failure may leave steps out.
+    Only a state machine that was `cut_short` by a failure may leave steps out. What differs when
+    the same choices are run `again`, as a random id or the time does, is not compared.
     """
-    draws = zip(saved.draws, current.draws, strict=False)
-    steps = zip(saved.steps, current.steps, strict=False)
+    again = again or current
+    draws = zip(saved.draws, current.draws, again.draws, strict=False)
+    steps = zip(saved.steps, current.steps, again.steps, strict=False)
     return (
-        _same(saved.arguments, current.arguments)
-        and all(_without_logs(old.value) == _without_logs(new.value) for old, new in draws)
+        _same_by_name(saved.arguments, current.arguments, again.arguments)
+        and all(_same(*(draw.value for draw in each)) for each in draws)
         and (cut_short or len(current.steps) >= len(saved.steps))
-        and all(old.rule == new.rule and _same(old.arguments, new.arguments) for old, new in steps)
+        and all(
+            old.rule == new.rule and _same_by_name(old.arguments, new.arguments, other.arguments)
+            for old, new, other in steps
+        )
     )
 
 
-def _same(saved: dict[str, Tree], current: dict[str, Tree]) -> bool:
+def _same_by_name(saved: dict[str, Tree], current: dict[str, Tree], again: dict[str, Tree]) -> bool:
     return saved.keys() == current.keys() and all(
-        _without_logs(saved[name]) == _without_logs(current[name]) for name in saved
+        _same(saved[name], current[name], again.get(name, current[name])) for name in saved
     )
 
 
-def _without_logs(tree: Tree) -> Tree:
-    if isinstance(tree, dict):
-        return {key: _without_logs(part) for key, part in tree.items() if key not in _LOGS}
+def _same(saved: Tree, current: Tree, again: Tree) -> bool:
+    if isinstance(current, dict | list):
+        if type(saved) is not type(current):
+            return False
+        saved, current = _parts(saved), _parts(current)
+        return _same_by_name(
+            saved, current, _parts(again) if isinstance(again, dict | list) else {}
+        )
     # Types count: 1, 1.0 and True are equal in Python.
-    return [_without_logs(part) for part in tree] if isinstance(tree, list) else repr(tree)
+    return repr(saved) == repr(current) or repr(current) != repr(again)
+
+
+def _parts(tree: Tree) -> dict[str, Tree]:
+    if isinstance(tree, list):
+        return {str(at): part for at, part in enumerate(tree)}
+    return {key: part for key, part in tree.items() if key not in _LOGS}

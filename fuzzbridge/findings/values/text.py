@@ -144,7 +144,7 @@ class _Renderer:
             case "random":
                 calls = [f"{visible(m)} -> {self.text(r, depth)}" for m, r in tree["random"]]
                 return f"<Random: {', '.join(calls) or 'not used'}>"
-        return visible(tree[kind])
+        return visible(tree.get("built") or tree[kind])
 
     def _object(self, name: str, tree: Tree, depth: int) -> str:
         parts = self._each(tree.get("args", []), depth)

@@ -156,6 +156,8 @@ def _validate_node(node: dict[str, Any]) -> None:
     if kind not in _REQUIRED:
         raise ValueError("a value is of no known kind")
     allowed = _REQUIRED[kind] | (_OBJECT_PARTS if kind in ("call", "new") else {})
+    if kind == "opaque":
+        allowed["built"] = _is_text
     if kind != "ref":
         allowed["id"] = _is_count
     if not _REQUIRED[kind].keys() <= node.keys() <= allowed.keys() or not all(

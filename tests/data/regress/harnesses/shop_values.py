@@ -50,9 +50,49 @@ def nested():
 LIST = st.shared(st.builds(list))
 
 
-@given(LIST, LIST, st.builds(lambda: Link()), st.builds(nested))
-def test_shared(a, b, link, deep):
-    trip(a is b and link.next is link and deep == nested())
+@given(LIST, LIST, st.builds(nested))
+def test_shared(a, b, deep):
+    trip(a is b and deep == nested())
+
+
+@given(st.builds(lambda: Link()))
+def test_cycle(link):
+    trip(link.next is link)
+
+
+@given(st.just(1).map(trip))
+def test_strategy(nothing):
+    pass
+
+
+ROWS = []
+
+
+@given(st.just(1).map(lambda key: ROWS.append(key) or key))
+def test_side_effect(key):
+    trip(ROWS and ROWS.pop() == key)
+
+
+@given(st.builds(lambda: {"id": os.urandom(8), "made": (n for n in "a")}))
+def test_random_id(row):
+    trip()
+
+
+class Counter(RuleBasedStateMachine):
+    @initialize(start=st.just(1))
+    def begin(self, start):
+        self.count = start
+
+    @rule()
+    def add(self):
+        self.count += 1
+
+    @invariant()
+    def is_small(self):
+        trip(self.count > 2)
+
+
+TestCounter = Counter.TestCase
 
 
 @given(st.data(), st.functions(returns=st.just(4)), st.randoms(use_true_random=False))
@@ -83,9 +123,10 @@ class TestMethods:
         trip(unit == "kg")
 
 
-@given(st.just(1))
-def test_hash_order(n):
-    trip(os.environ.get("PYTHONHASHSEED") == "77")
+@pytest.mark.parametrize("seed", ["0", "77"])
+@given(n=st.just(11))
+def test_hash_order(seed, n):
+    trip(os.environ.get("PYTHONHASHSEED") == seed)
 
 
 @settings(stateful_step_count=6)
@@ -110,8 +151,9 @@ class Tills(RuleBasedStateMachine):
 TestTills = Tills.TestCase
 
 
-@given(st.sampled_from(["hang", "abort", "exit", "grow"]))
-def test_fatal(how):
+@pytest.mark.parametrize("how", ["hang", "abort", "exit", "grow"])
+@given(n=st.just(1))
+def test_fatal(how, n):
     held = []
     while not shop.FIXED:
         if how == "abort":
@@ -123,6 +165,6 @@ def test_fatal(how):
         time.sleep(0.001)
 
 
-@given(st.builds(lambda: (n for n in range(3))))
+@given(st.just(3).map(lambda size: (n for n in range(size))))
 def test_generator(numbers):
     trip()
