@@ -91,6 +91,15 @@ def example(tmp_path_factory):
         project.write_test(test, f"tests/test_{file}.py")
     project.write("samples/table.csv", "a,b\n")
     project.write("harnesses/records.py", "def TestOneInput(data):\n    assert data != b'bad'\n")
+    project.write(
+        "fuzz_formats.py",
+        """
+        import sys
+        assert sys.argv[1:] == ["--format", "csv"]
+        def TestOneInput(data):
+            assert data.hex().isascii()
+        """,
+    )
     [finding] = project.run("tests/test_rows.py", "-x").findings
     return project.root, finding["file"]
 

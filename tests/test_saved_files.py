@@ -55,10 +55,13 @@ def test_each_id_has_its_own_finding_even_where_case_is_folded(awkward):
 
 def test_the_printed_commands_work_in_a_shell(awkward):
     project, run = awkward
-    lines = [line for line in run.output.splitlines() if " --input " in line]
-    status, output = shell(project, "\n".join(lines))
-    assert status == 1 and len(lines) == len(IDS), output
-    assert [output.count(f"Error: too large: {n}.") for n in range(1, 7)] == [1] * 6, output
+    shown = [line for line in project.command("show")[1].splitlines() if " --input " in line]
+    printed = [line for line in run.output.splitlines() if "fuzzbridge replay " in line]
+    for lines, count in ((shown, len(IDS)), (printed, 1)):
+        status, output = shell(project, "\n".join(lines))
+        assert status == 1 and len(lines) == count, output
+        times = [output.count(f"Error: too large: {n}.") for n in range(1, 7)]
+        assert times.count(1) == sum(times) == count, output
 
 
 def test_findings_that_went_through_git_on_windows_replay_and_export(awkward):

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from fuzzbridge import limits
-from fuzzbridge.export import code, support
+from fuzzbridge.export import code
 from fuzzbridge.export.source import Writer
 from fuzzbridge.findings.finding import Call, Step
 from fuzzbridge.findings.values.capture import capture
@@ -87,7 +87,6 @@ rich = st.recursive(
         st.ip_addresses(),
         st.slices(5),
         st.from_type(Access),
-        st.builds(Doubled, st.integers()),
         st.builds(pathlib.PurePosixPath, text),
         st.frozensets(st.integers(0, 7), max_size=1),
     ),
@@ -107,7 +106,7 @@ def stored(value):
 def through_code(value):
     """The value that the exported source makes."""
     tree = stored(value)
-    namespace = {**vars(support), "named": look_up}
+    namespace = {"named": look_up}
     writer = Writer(Call({"x": tree}), lambda name: f"named({name!r})", None)
     last = code.prefixed("made = ", writer.value(tree))
     exec(
@@ -130,10 +129,24 @@ def test_values_come_back_by_rebuilding_and_by_code(value):
         assert stored(copy) == stored(value)
 
 
+@pytest.mark.parametrize(
+    "value",
+    [Doubled(1), Rows([1]), iter([1]), numpy.zeros(1, dtype=[("a", "?")])],
+    ids=lambda value: type(value).__name__,
+)
+def test_what_no_public_call_makes_is_left_to_the_replaying_test(value):
+    with pytest.raises(code.CannotExport):
+        through_code(value)
+
+
+def test_a_constructor_is_not_applied_twice():
+    assert rebuild(stored(Doubled(3))).number == 6
+
+
 @quick
 @given(
     arrays.arrays(
-        arrays.scalar_dtypes() | arrays.unicode_string_dtypes() | arrays.array_dtypes(),
+        arrays.scalar_dtypes() | arrays.unicode_string_dtypes(),
         arrays.array_shapes(min_dims=0, min_side=0, max_side=2),
     )
 )
@@ -163,9 +176,12 @@ def test_sharing_and_cycles_survive():
     items = [box, box, {}]
     box.content = items[2]["self"] = box
     items.append(items)
-    for copy in (rebuild(stored(items)), through_code(items)):
-        assert copy[0] is copy[1] is copy[0].content is copy[2]["self"]
-        assert copy[3] is copy
+    copy = rebuild(stored(items))
+    assert copy[0] is copy[1] is copy[0].content is copy[2]["self"]
+    assert copy[3] is copy
+    box.content = None
+    copy = through_code(items)
+    assert copy[0] is copy[1] is copy[2]["self"] and copy[3] is copy
     loop = [1]
     loop.append({"k": loop})
     assert render(capture(loop)) == repr(loop)
@@ -174,7 +190,6 @@ def test_sharing_and_cycles_survive():
 @pytest.mark.parametrize(
     "value",
     [
-        Rows([1]),
         re.compile("a", re.I),
         types.SimpleNamespace(a=[1]),
         collections.defaultdict(list, a=[1]),
@@ -195,7 +210,7 @@ def test_capturing_consumes_nothing_and_never_raises():
     generator, iterator, stream = (n for n in [1]), iter([1, 2]), io.BytesIO(b"ab")
     next(iterator), stream.read(1)
     assert "0x" not in render(stored([generator, Hostile(), sys.stdin, object()]))
-    assert (list(through_code(iterator)), through_code(stream).read()) == ([2], b"b")
+    stored([iterator, stream])
     assert (list(generator), list(iterator), stream.read()) == ([1], [2], b"b")
 
 

@@ -55,7 +55,9 @@ class Writer:
             return self._named(tree["ref" if kind == "ref" else "id"])
         if depth < _DEEPEST:
             return self._compound(kind, tree, depth + 1)
-        part = self._compound(kind, tree, 0)
+        return self._part(self._compound(kind, tree, 0))
+
+    def _part(self, part: Code) -> str:
         self._parts += 1
         self.statements.append(prefixed(f"part_{self._parts} = ", part))
         return f"part_{self._parts}"
@@ -131,12 +133,27 @@ class Writer:
                 if code.is_plain_name(member) and member.isascii() and member[0].isupper():
                     return f"{owner}.{member}"
                 return f"{owner}[{quoted(member)}]"
-            case "call" if tree.keys() <= {"call", "args", "kwargs", "id"}:
+            case "call" if "state" not in tree:
                 arguments = self._each(tree.get("args", []), depth)
                 arguments += self.keywords(tree.get("kwargs", {}), depth)
-                return call(self._refer(tree["call"]), *arguments)
+                return self._filled(call(self._refer(tree["call"]), *arguments), tree)
             case "variable":
                 return self.variable(tree["variable"])
             case "given" if tree["given"] == "runner" and self._runner:
                 return self._runner
         raise CannotExport("its values cannot be written as plain code")
+
+    def _filled(self, made: Code, tree: Tree) -> Code:
+        if not tree.keys() & {"attributes", "items", "pairs"}:
+            return made
+        part = self._part(made)
+        for name, value in tree.get("attributes", {}).items():
+            if name.startswith("_") or not (code.is_plain_name(name) and name.isascii()):
+                raise CannotExport("a value has private attributes")
+            self.statements.append(prefixed(f"{part}.{name} = ", self.value(value)))
+        for item in tree.get("items", ()):
+            self.statements.append(call(f"{part}.append", self.value(item)))
+        for key, value in tree.get("pairs", ()):
+            place = f"{part}[{code.one_line(self.value(key))}] = "
+            self.statements.append(prefixed(place, self.value(value)))
+        return part
