@@ -18,6 +18,8 @@ StrPath: TypeAlias = str | os.PathLike[str]
 def run(
     *targets: StrPath,
     time: float | str | None = None,
+    until_quiet: float | str | None = None,
+    changed: str | None = None,
     runs: int | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -37,7 +39,7 @@ def run(
 ) -> RunResult:
     """Search as the command does, in a process of its own, and return what it found.
 
-    A target is a path or a pytest node id. `time` and `timeout` are seconds or text like "10m";
+    A target is a path or a pytest node id. Durations are seconds or text like "10m";
     `memory` is bytes or text like "2GiB". Paths, given or returned, are relative to `cwd`. What
     is left as None comes from the project's settings. Findings and unfuzzed targets are part of
     the result; UsageError is raised when the run cannot start.
@@ -46,6 +48,8 @@ def run(
         raise UsageError(f"{os.fspath(cwd)}: no such folder")
     options = {
         "--time": time,
+        "--until-quiet": until_quiet,
+        "--changed": changed,
         "--runs": runs,
         "--seed": seed,
         "--jobs": jobs,

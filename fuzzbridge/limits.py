@@ -6,6 +6,7 @@ INPUT_BYTES = 64 * 1024
 FINDING_FILE_BYTES = 32 * 1024 * 1024
 DICTIONARY_FILE_BYTES = 4 * 1024 * 1024
 SETTINGS_FILE_BYTES = 1024 * 1024
+LEDGER_BYTES = 256 * 1024 * 1024
 
 FINDING_FILE_VALUES = 2_000_000
 """JSON keys and values. Each takes far more room in memory than in the file."""

@@ -179,7 +179,7 @@ def test_a_run_keeps_going_and_reports_each_bug_once(bugs):
     assert all(each["confirmed"] for each in run.findings)
     assert programs(run, "test_computed_token") == ["test_computed_token(text='ahovcjqxelsz')"]
     [empty] = run.targets["test_empty_input"]["findings"]
-    assert "test_empty_input(text='')" in run.output and empty["replay"] in run.output
+    assert empty["program"] == "test_empty_input(text='')" and empty["replay"] in run.output
     [lock] = run.targets["TestLock::runTest"]["findings"]
     assert [step["rule"] for step in lock["steps"]] == [f"step{n}" for n in range(1, 9)]
 

@@ -36,7 +36,7 @@ def exercise(n, text):
 def variants_of(source, package=None):
     """The module as it is, counting branches, and noting operands."""
     modules = []
-    for code in compile_variants(source.encode(), "subject.py"):
+    for code in compile_variants(source.encode(), "subject.py")[0]:
         module = sys.modules["subject"] = types.ModuleType("subject")
         module.__package__ = package
         exec(link(code, lambda marker: marker - sites.MARKERS.start), vars(module))
@@ -166,7 +166,7 @@ def test_the_cache_follows_edits_and_survives_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("FUZZBRIDGE_CACHE", str(tmp_path))
     monkeypatch.setattr(templates_module, "prepare_cache", prepare_cache.__wrapped__)
     for value, damaged in itertools.product((1, 2), (False, True, False)):
-        templates = load_templates.__wrapped__(b"def f(): return %d" % value, "one.py")
+        templates = load_templates.__wrapped__(b"def f(): return %d" % value, "one.py").templates
         assert types.FunctionType(templates["f", 1][0], {})() == value
         [entry] = tmp_path.iterdir()
         if damaged:

@@ -140,7 +140,7 @@ def test_a_finding_is_judged_under_its_own_limits_and_hash_seed(project):
     """)
     project.write("pyproject.toml", '[tool.fuzzbridge.targets."*test_large"]\ntimeout = "20s"\n')
     limits = ["--timeout", "0.3s", "--memory", "200MiB", "-x", "--no-shrink"]
-    first = project.run(*limits, env={"PYTHONHASHSEED": "7"})
+    first = project.run(*limits, env={"PYTHONHASHSEED": "7", "CI": "true"})
     assert [each["kind"] for each in first.findings] == ["timeout", "memory", "exception"], first
 
     second = project.run("-x", "--no-shrink", env={"PYTHONHASHSEED": "0"})

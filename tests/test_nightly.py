@@ -243,7 +243,33 @@ def test_a_cache_and_a_random_branch_keep_the_corpus_bounded(project):
     assert 0 < sizes[0] <= sizes[-1] < 100, sizes
 
 
-def test_each_of_200_targets_gets_a_turn_or_the_budget_is_refused(project):
+def test_targets_wait_for_the_next_run_when_the_budget_is_short(project):
+    project.write_test("""
+        import pytest, time
+
+        @pytest.fixture
+        def slow():
+            time.sleep(0.1)
+
+        @pytest.mark.parametrize("limit", range(150))
+        @given(st.integers())
+        def test_many(slow, limit, number):
+            assert min(number, limit) <= limit
+    """)
+    fuzzed = []
+    for _ in range(2):
+        run = project.run("--time", "2s", runs=None)
+        statuses = [target["status"] for target in run.targets.values()]
+        assert run.status == 0 and set(statuses) == {"fuzzed", "waited"}, run
+        assert f"{statuses.count('waited')} waited" in run.output
+        fuzzed.append({name for name in run.targets if run.targets[name]["status"] == "fuzzed"})
+    assert fuzzed[0].isdisjoint(fuzzed[1])
+    ledger = json.loads((project.root / "corpus/inputs/ledger.json").read_text())
+    assert len(ledger) == sum(map(len, fuzzed))
+    assert {tuple(each["reached"]["test_it.py"][1]) for each in ledger.values()} == {("test_many",)}
+
+
+def test_a_count_of_executions_is_given_to_each_of_200_targets(project):
     project.write_test("""
         import pytest
 
@@ -252,11 +278,6 @@ def test_each_of_200_targets_gets_a_turn_or_the_budget_is_refused(project):
         def test_many(limit, number):
             assert min(number, limit) <= limit
     """)
-    short = project.run("--time", "2s", runs=None)
-    assert short.status == 2 and "cannot give each of 200 targets a turn" in short.output
-    needed = short.output.split("--time ")[1].split()[0]
-    assert int(needed.removesuffix("s")) > 2
-
     run = project.run("--jobs", 2, runs=5)
     assert run.status == 0, run
     assert [target["status"] for target in run.targets.values()] == ["fuzzed"] * 200

@@ -188,15 +188,18 @@ def _fixed_dictionary(decoder: Decoder, strategy: Any) -> Draw | None:
 
 def _filtered(decoder: Decoder, strategy: Any) -> Draw:
     source, inner = decoder.source, decoder.compile(strategy.filtered_strategy)
-    attempt, condition = source.span("attempt", inner, [inner]), strategy.condition
+    attempt, conditions = source.span("attempt", inner, [inner]), strategy.flat_conditions
 
     def draw() -> Any:
         for _ in range(shapes.RETRIES):
             value = attempt()
-            if condition(value):
+            for condition in conditions:
+                if not condition(value):
+                    break
+            else:
                 return value
             source.discard()
-        raise Rejected
+        raise Rejected(condition)
 
     return draw
 

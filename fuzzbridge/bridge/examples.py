@@ -8,20 +8,17 @@ from random import Random
 from typing import Any
 
 from hypothesis.control import BuildContext
-from hypothesis.database import choices_from_bytes
 from hypothesis.errors import StopTest
 from hypothesis.internal.conjecture.data import ConjectureData, DataObserver
 from hypothesis.internal.conjecture.providers import BytestringProvider
-from hypothesis.internal.reflection import function_digest
 from hypothesis.strategies._internal.lazy import unwrap_strategies
 
 from fuzzbridge import limits
+from fuzzbridge.bridge.database import saved_by_hypothesis
 from fuzzbridge.bridge.handover import State
 from fuzzbridge.bridge.harness import harness_of
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
-
-_DATABASE_SUFFIXES = (b"", b".secondary", b".pareto")
 
 
 class CannotEncode(Exception):
@@ -55,10 +52,7 @@ def gather(state: State, samples: Sequence[bytes]) -> Examples:
             refusals.append(f"an @example is run, but gave no seed: {refusal}")
         else:
             (found.excused if example.raises else found.inputs).append(choices)
-    if (database := state.settings.database) is not None:
-        key = function_digest(state.test)
-        saved = sorted(entry for end in _DATABASE_SUFFIXES for entry in database.fetch(key + end))
-        found.inputs += [list(choices) for choices in map(choices_from_bytes, saved) if choices]
+    found.inputs += saved_by_hypothesis(state)
     for sample in samples:
         try:
             found.inputs.append(encode_sample(state, sample))

@@ -92,6 +92,8 @@ class Executor:
         self.skip_reason = ""
         self.observe: Callable[[dict[str, Any], dict[str, Any]], None] | None = None
         """Is given the events and the `target()` scores of each execution that has any."""
+        self.on_error: Callable[[BaseException], None] | None = None
+        """Is given whatever ends an execution early, a rejection included."""
         self.uses_random = False
         self._replay, self._recorder = Replay(), Recorder()
         self._quick = _Lane(self, self._replay, compiled)
@@ -207,6 +209,8 @@ class Executor:
         except BaseException as error:
             if isinstance(error, SKIPS):
                 self.skips, self.skip_reason = self.skips + 1, str(error)
+            if self.on_error is not None:
+                self.on_error(error)
             return outcome_of(error)
         finally:
             data = lane.data

@@ -5,15 +5,20 @@ import time
 from typing import TYPE_CHECKING
 
 from fuzzbridge import limits
+from fuzzbridge.campaign import rota
+from fuzzbridge.campaign.bookkeeping import Bookkeeper
+from fuzzbridge.campaign.focus import Focus
 from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import Options
 from fuzzbridge.campaign.reporter import Reporter
-from fuzzbridge.campaign.schedule import Schedule
+from fuzzbridge.campaign.schedule import FIRST_TURN, Schedule, Share
 from fuzzbridge.campaign.target_state import TargetState
 from fuzzbridge.findings.results import RunResult
 from fuzzbridge.store.corpus import Corpus
+from fuzzbridge.store.ledger import Account
 from fuzzbridge.targets.collection import Target
 from fuzzbridge.triage.allowance import Allowance
+from fuzzbridge.triage.baseline import Baseline
 from fuzzbridge.triage.inquiry import Cause, Inquiry
 from fuzzbridge.triage.triage import Triage
 from fuzzbridge.triage.verdicts import Judge
@@ -40,8 +45,14 @@ class Campaign:
     ) -> None:
         self._pool, self._corpus, self._options = pool, corpus, options
         self._result, self._reporter = result, reporter
+        self._books, change = Bookkeeper(corpus, is_timed=options.runs is None), options.change
+        self.focus = Focus(change, options.settings.root) if change else None
+        self._baseline = Baseline(change, pool.scratch / "base") if change else None
         self.schedule: Schedule[TargetState] = Schedule(
-            options.deadline, cores, counts_runs=options.runs is not None
+            options.deadline,
+            cores,
+            counts_runs=options.runs is not None,
+            has_focus=bool(change and change.aims),
         )
         self._allowance = Allowance(
             options.settings.time * cores,
@@ -56,14 +67,32 @@ class Campaign:
         self._cluster = cluster
         self._result.jobs = self.schedule.jobs = cluster.size()
 
-    def add(self, target: Target) -> None:
-        store, jobs = self._corpus.target(target.id), max(self._result.jobs, 1)
-        state = TargetState(
-            target, store, self._options, self._reporter.finding, self._allowance, jobs=jobs
-        )
-        self._states[target.id], self._triages[target.id] = state, state.triage
-        self._result.targets.append(state.result)
-        self.schedule.add(state)
+    def add(self, targets: list[Target]) -> None:
+        options, earlier, jobs = self._options, self._books.earlier, max(self._result.jobs, 1)
+        for target in targets:
+            state = self._states[target.id] = TargetState(
+                target,
+                self._corpus.target(target.id),
+                options,
+                self._reporter.finding,
+                self._allowance,
+                jobs=jobs,
+                is_new=target.id not in earlier,
+                focus=self.focus,
+                baseline=self._baseline,
+            )
+            self._triages[target.id] = state.triage
+            self._result.targets.append(state.result)
+        accounts = {target.id: earlier.get(target.id, Account()) for target in targets}
+        if self.focus is not None and self.focus.aims:
+            ranks = {each: self.focus.rank(each, account) for each, account in accounts.items()}
+        else:
+            ranks = rota.ranks(accounts, options.settings.root)
+        is_short = len(targets) * 2 * FIRST_TURN > options.settings.time * jobs
+        for each in rota.in_order(ranks, accounts, options.seed if is_short else None):
+            overhead, gain_rate = accounts[each].overhead, accounts[each].gain_rate
+            share = Share(ranks[each], overhead=overhead, gain_rate=gain_rate)
+            self.schedule.add(self._states[each], share)
 
     def run(self, lanes: list[Lane]) -> None:
         unready = [state for state in self._states.values() if not state.is_ready]
@@ -79,8 +108,21 @@ class Campaign:
             self._reporter.end()
 
     def close(self) -> None:
-        for state in self._states.values():
-            state.close(Judge(self._pool, state.limits))
+        """What is left to be replayed on the merge base has no deadline, or it would be red."""
+        pool = self._pool
+
+        def settle() -> Routine[None]:
+            for state in self._states.values():
+                judge = Judge(pool, state.limits, make_room=pool.settle, serial=state.is_serial)
+                yield from state.settle(judge)
+                yield from judge.leave()
+
+        try:
+            pool.finish(settle())
+        finally:
+            for state in self._states.values():
+                state.close(Judge(pool, state.limits))
+        self._books.save()
 
     def _on_poll(self) -> None:
         self._result.seconds = time.monotonic() - self._options.started
@@ -90,7 +132,7 @@ class Campaign:
             self._result.jobs = max(self._result.jobs, size)
             # A cluster without workers may grow once it has tasks.
             self.schedule.jobs = max(size, 1)
-            while self._lanes < self.schedule.jobs and self.schedule.wanting():
+            while self._lanes < self.schedule.jobs and self.schedule.is_wanted():
                 self._lanes += 1
                 self._pool.add(self._work(Lane(self._pool, cluster.start, is_local=False)))
 
@@ -102,7 +144,7 @@ class Campaign:
         for state in itertools.chain(serial, self._saved):
             judge = self._judge(state, lane)
             yield from self._on_a_core(judge, state.replay_saved(judge, lane))
-        while self._lanes <= schedule.jobs and schedule.wanting():
+        while self._lanes <= schedule.jobs and schedule.is_wanted():
             if (taken := schedule.take(lane, lane.path)) is None:
                 yield None
             else:
@@ -112,7 +154,7 @@ class Campaign:
         schedule.release(lane)
         yield from self._judge_late(lane)
         for state in self._states.values():
-            if state.triage.unshrunk and not (schedule.interrupted or schedule.wanting()):
+            if state.triage.unshrunk and not (schedule.interrupted or schedule.is_wanted()):
                 judge = self._judge(state, lane)
                 # The process that checks the result comes on top.
                 end = self._options.deadline + limits.OVERTIME + 2 * self._pool.start_seconds
@@ -129,12 +171,13 @@ class Campaign:
         judge = self._judge(state, lane)
         yield from self._on_a_core(judge, state.judge_turn(turn, judge, lane, self._triages))
         yield from self._judge_late(lane)
-        self.schedule.give_back(state, time.monotonic() - started, turn.seconds, set_up, turn.gains)
+        elapsed = time.monotonic() - started
+        share = self.schedule.give_back(state, elapsed, turn.seconds, set_up, turn.gains)
+        self._books.note(state.target.id, state.result.seconds, share, state.reached)
 
     def _add_calls(self, state: TargetState, calls: int) -> None:
-        for target in map(state.target.for_call, range(2, min(calls, _MOST_CALLS) + 1)):
-            if target.id not in self._states:
-                self.add(target)
+        later = map(state.target.for_call, range(2, min(calls, _MOST_CALLS) + 1))
+        self.add([target for target in later if target.id not in self._states])
         remark = f"It calls {calls:,} properties. Only the first {_MOST_CALLS} are searched."
         if calls > _MOST_CALLS and remark not in state.result.remarks:
             state.result.remarks.append(remark)

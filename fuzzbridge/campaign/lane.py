@@ -23,36 +23,40 @@ class Lane:
     late: list[tuple[Failure, History, str]] = field(default_factory=list)
     """What pytest has reported that no input raised, each with the last target to have run."""
     must_restart: bool = False
-    _targets: list[Target] = field(default_factory=list)
+    _last: Target | None = None
+    _targets: set[Target] = field(default_factory=set)
+    _left_paths: set[str] = field(default_factory=set)
 
     def worker_for(self, target: Target, *, unshared: bool = False) -> Routine[Worker]:
         """An `unshared` one has run no other target."""
-        if self.must_restart or (unshared and set(self._targets) - {target}):
+        if self.must_restart or (unshared and self._targets - {target}):
             yield from self.retire()
         if self.worker is None or not self.worker.is_alive:
-            self.worker, self._targets = self.start(), []
+            self.worker = self.start()
+            self._forget()
         self.path = target.path
         return self.worker
 
     def has_left(self, target: Target) -> bool:
         """Whether its worker has torn down the target's module before, as pytest never would."""
-        paths = [each.path for each in self._targets]
-        return target.path in paths and set(paths[paths.index(target.path) :]) != {target.path}
+        return target.path in self._left_paths
 
     def note(self, target: Target, result: JobResult[Any]) -> None:
         """Call it after each job."""
-        before = self._targets[-1:] or [target]
-        self.late += [
-            (f, result.history, (before[0] if f.late else target).id) for f in result.late
-        ]
-        self._targets += [target] * (self._targets[-1:] != [target])
+        before = self._last or target
+        self.late += [(f, result.history, (before if f.late else target).id) for f in result.late]
+        self._left_paths |= {before.path} - {target.path}
+        self._last = target
+        self._targets.add(target)
         self.must_restart |= result.is_last
 
     def retire(self) -> Routine[None]:
         worker, self.worker, self.path, self.must_restart = self.worker, None, "", False
         if worker is not None:
             result = yield from self.pool.retire(worker)
-            self.late += [
-                (f, result.history, t.id) for f in result.late for t in self._targets[-1:]
-            ]
-        self._targets = []
+            if self._last is not None:
+                self.late += [(failure, result.history, self._last.id) for failure in result.late]
+        self._forget()
+
+    def _forget(self) -> None:
+        self._last, self._targets, self._left_paths = None, set(), set()

@@ -1,10 +1,12 @@
 """What one run is asked to do."""
 
+import math
 import os
 from dataclasses import dataclass
 
 import psutil
 
+from fuzzbridge.changes.change import Change
 from fuzzbridge.errors import UsageError
 from fuzzbridge.libfuzzer import library
 from fuzzbridge.search.plan import Engine
@@ -24,6 +26,10 @@ class Options:
     engine: Engine = "portable"
     shard: tuple[int, int] = (1, 1)
     cluster: str | None = None
+    change: Change | None = None
+    quiet: float = math.inf
+    """A target ends once it has shown nothing new for so many seconds."""
+    is_watched: bool = False
 
     @property
     def deadline(self) -> float:

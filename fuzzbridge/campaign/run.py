@@ -53,15 +53,19 @@ def run(selection: Selection, corpus: Corpus, options: Options, reporter: Report
 
         judge = Judge(pool, pool.limits, options.deadline)
         orphans = pool.finish(renames.follow(judge, collection, corpus))
-        for target in _own_targets(chosen, corpus, options, result):
-            campaign.add(target)
+        campaign.add(
+            list({t.id: t for t in _own_targets(chosen, corpus, options, result)}.values())
+        )
         result.targets += [*_left_out(chosen, corpus, pool), *orphans.unresolved]
         result.remarks += orphans.remarks
-        campaign.schedule.check_budget(settings.time)
         with _on_signals(interrupt):
             _guarded(lambda: campaign.run(lanes), result)
             _guarded(campaign.close, result)
             stack.close()
+    if campaign.focus is not None:
+        result.change = pool.redactor.value(
+            campaign.focus.result(result.targets, collection.modules)
+        )
     if not result.jobs:
         result.error = result.error or f"the cluster at {options.cluster} had no workers"
     if corpus.unreadable:

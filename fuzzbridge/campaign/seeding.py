@@ -42,15 +42,21 @@ def parse_values(assignments: Sequence[str]) -> list[Seed]:
 
 
 def add(
-    path: str, seeds: Sequence[Seed], corpus: Corpus, settings: Settings, refusals: list[str]
+    paths: tuple[str, ...],
+    seeds: Sequence[Seed],
+    corpus: Corpus,
+    settings: Settings,
+    refusals: list[str],
 ) -> list[Added]:
-    """Offers the seeds to every target under `path`."""
+    """Offers the seeds to every target under `paths`. With none, takes in `hypothesis fuzz`'s."""
     results = []
 
     def encode(visit: Visit) -> Routine[None]:
         target = visit.target
         worker = yield from visit.lane.worker_for(target)
         result = yield from ask(Request(worker, Encode(target.id, seeds), visit.limits))
+        if result.skip and not seeds:
+            return
         if result.value is None:
             refusals.append(f"{target.id}: {result.trouble}")
             return
@@ -62,5 +68,5 @@ def add(
             store.add_input(saved)
         results.append(Added(target.id, len(new), len(tapes) - len(new)))
 
-    for_each_target((path,), settings, encode)
+    for_each_target(paths, settings, encode)
     return results

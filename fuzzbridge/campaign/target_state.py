@@ -9,6 +9,7 @@ from typing import Any
 
 from fuzzbridge import limits
 from fuzzbridge.campaign.doubts import Doubt, Doubts
+from fuzzbridge.campaign.focus import Focus
 from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import Options
 from fuzzbridge.campaign.restarts import Restarts
@@ -16,19 +17,20 @@ from fuzzbridge.campaign.tally import Tally
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import Input
 from fuzzbridge.findings.finding import Call
-from fuzzbridge.findings.results import NO_TURN, FindingResult, FirstSeen, TargetResult
+from fuzzbridge.findings.results import NO_TURN, WAITED, FindingResult, FirstSeen, TargetResult
 from fuzzbridge.replay.jobs import Replay
-from fuzzbridge.search.plan import Found, Plan, Progress, is_spent
+from fuzzbridge.search.plan import Found, Plan, Progress, Reach, Reached, is_spent
 from fuzzbridge.store.corpus import TargetStore
 from fuzzbridge.store.dictionary import read_dictionary
 from fuzzbridge.store.seeds import read_seeds
 from fuzzbridge.targets.collection import Target
 from fuzzbridge.triage.allowance import Allowance
+from fuzzbridge.triage.baseline import Baseline
 from fuzzbridge.triage.finding_set import FindingSet
 from fuzzbridge.triage.inquiry import Cause, Inquiry
 from fuzzbridge.triage.triage import Triage
 from fuzzbridge.triage.verdicts import Case, Judge
-from fuzzbridge.workers.jobs import Fuzz, JobResult
+from fuzzbridge.workers.jobs import Fuzz, Imported, JobResult
 from fuzzbridge.workers.monitor import Limits
 from fuzzbridge.workers.pool import Request, Routine, ask
 
@@ -60,7 +62,12 @@ class TargetState:
         allowance: Allowance,
         *,
         jobs: int,
+        is_new: bool,
+        focus: Focus | None,
+        baseline: Baseline | None,
     ) -> None:
+        """One that `is_new` has had no turn in an earlier run."""
+        self._is_new, self._focus, self._baseline = is_new, focus, baseline
         self.target, self.path, self._store, self._options = target, target.path, store, options
         self.result = TargetResult(target.id, reason=NO_TURN)
         settings = options.settings.for_target(target.id)
@@ -87,13 +94,25 @@ class TargetState:
             _FIRST_TURN_OF_CALLER if target.is_caller and options.runs is None else math.inf
         )
         self._owes_examples, self._is_unshared = target.has_examples, False
-        self._trouble = ""
+        self._trouble, self._findings_seen = "", 0
         self._solves = True
         """Until a worker goes wrong for no reason that can be found."""
         self.is_serial, self.is_over = settings.serial, False
         self.is_ready = not self._findings.entries
         """Whether its saved findings have been replayed."""
         self.unfit: set[Hashable] = set()
+
+    @property
+    def reached(self) -> dict[str, Reached]:
+        return self._tally.reached
+
+    @property
+    def is_near(self) -> bool:
+        return self._focus is not None and self._focus.is_near(self.target.id)
+
+    @property
+    def interest(self) -> float:
+        return 1.0 if self._focus is None else self._focus.interest(self.target.id)
 
     def replay_saved(self, judge: Judge, lane: Lane) -> Routine[None]:
         """Call it before the lane has searched."""
@@ -117,6 +136,7 @@ class TargetState:
                 yield from triage.shrink(judge, entry, verdict)
             elif verdict.outcome == "fails":
                 yield from triage.take_up(judge, verdict, triage.now(), Case.of(entry.finding))
+        yield from self._compare(judge)
         self.is_ready, self.result.activity = True, ""
         self._end_if_satisfied()
 
@@ -129,8 +149,17 @@ class TargetState:
         def on_event(event: Any) -> list[bytes] | None:
             if isinstance(event, Found):
                 turn.found.append((event, reading.first_seen(event.seconds, event.execution)))
+            elif isinstance(event, Imported):
+                for saved in event.tapes:
+                    self._tally.keep(saved)
+                self._tally.remark(
+                    f"It took in {len(event.tapes):,} inputs from `hypothesis fuzz`."
+                )
             elif isinstance(event, Progress):
                 shared = reading.take(event)
+                if self._focus is not None:
+                    self._focus.note(self.target.id, event.reached.values())
+                self._end_if_quiet(turn)
                 if not self.is_over and time.monotonic() < deadline and keep_going():
                     return shared
             return None
@@ -176,8 +205,17 @@ class TargetState:
         if self._owes_examples and is_fuzzable and (self.is_over or not turn.found):
             self._owes_examples = False
             yield from self._run_examples(judge, lane)
+        yield from self._compare(judge)
         self.result.activity = ""
         self._end_if_satisfied()
+
+    def settle(self, judge: Judge) -> Routine[None]:
+        """When the searches are over."""
+        for doubt in self._doubts.unsettled(self.result.executions):
+            self.triage.save_unconfirmed(judge, doubt.found, doubt.seen, "", doubt.passes)
+        if self._baseline is not None:
+            yield from self._compare(judge)
+            yield from self._baseline.unmask(judge, self.triage, self._tally.suspects)
 
     def give_up(self, reason: str) -> None:
         self._trouble, self.is_over = self._trouble or reason, True
@@ -185,8 +223,6 @@ class TargetState:
     def close(self, judge: Judge) -> None:
         """Give the target its status."""
         result = self.result
-        for doubt in self._doubts.unsettled(result.executions):
-            self.triage.save_unconfirmed(judge, doubt.found, doubt.seen, "", doubt.passes)
         self._findings.restore_files()
         result.activity = ""
         unfinished = self._restarts.count + self._tally.cut_short
@@ -199,6 +235,8 @@ class TargetState:
             result.status, result.reason = "fuzzed", ""
             if not (result.coverage or result.findings or self._options.engine == "blind"):
                 self._tally.remark("It ran no instrumented code, so nothing guided the search.")
+        elif self._has_waited():
+            result.status, result.reason = "waited", WAITED
         elif self._restarts.count:
             result.reason = "every valid input hung or killed its worker"
         elif result.rejected:
@@ -211,6 +249,23 @@ class TargetState:
             redactor.text(result.reason),
             list(map(redactor.text, result.remarks)),
         )
+
+    def _has_waited(self) -> bool:
+        """A run that counts executions has promised them to every target."""
+        return not self._slices and not self.is_over and self._options.runs is None
+
+    def _compare(self, judge: Judge) -> Routine[None]:
+        if self._baseline is not None:
+            yield from self._baseline.compare(judge, self.triage)
+
+    def _end_if_quiet(self, turn: Turn) -> None:
+        tally, quiet = self._tally, self._options.quiet
+        if len(self._findings.entries) > self._findings_seen:
+            self._findings_seen = len(self._findings.entries)
+            tally.note_news()
+        if tally.quiet_seconds() >= quiet and tally.has_opened and not turn.found:
+            self.is_over = True
+            tally.remark(f"It ended when it had shown nothing new for {quiet:g} s.")
 
     def _plan(self, seconds: float) -> Plan:
         options, tally = self._options, self._tally
@@ -230,7 +285,13 @@ class TargetState:
             words=self._words,
             solves=self._solves,
             wary=self._restarts.are_common(self.result.executions),
+            aims=self._focus.aims if self._focus else None,
+            is_watched=options.is_watched,
+            imports=self._is_new and self._slices == 1,
         )
+        # Only the search's own feedbacks can tell what an input is still good for.
+        is_guided = plan.engine == "portable" and plan.reach is Reach.INSTRUMENTED
+        plan.tidies = is_guided and options.runs is None and tally.is_untidy()
         self._findings.brief(plan, variants=options.shrinks and not options.stop_at_first)
         return plan
 
@@ -352,7 +413,8 @@ class TargetState:
 
     def _end_if_satisfied(self) -> None:
         options, result = self._options, self.result
-        has_failed = any(entry.status in ("new", "failing") for entry in self._findings.entries)
+        failing = (each for each in self._findings.entries if each.status in ("new", "failing"))
+        has_failed = any(not self._baseline or self._baseline.has_compared(f) for f in failing)
         self.is_over |= result.exhausted or (options.stop_at_first and has_failed)
         if options.runs is not None:
             self.is_over |= is_spent(options.runs, result.executions, result.attempts)

@@ -11,7 +11,10 @@ Draw: TypeAlias = Callable[[], Any]
 
 
 class Rejected(BaseException):
-    """The choices make no value: a filter, the depth cap or the size limit refused them."""
+    """The choices make no value: a filter, the depth cap or the size limit refused them.
+
+    Its argument, if it has one, is the filter's condition.
+    """
 
 
 @dataclass(slots=True, eq=False)

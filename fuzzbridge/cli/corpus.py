@@ -151,7 +151,7 @@ def prune(targets: tuple[str, ...], folder: Path | None, **given: Any) -> int:
 
 
 @command.command(cls=inputs.TestCommand)
-@click.argument("target")
+@click.argument("target", required=False)
 @click.argument("samples", nargs=-1, metavar="[FILE|FOLDER]...", type=click.Path(path_type=Path))
 @click.option(
     "--value",
@@ -162,26 +162,35 @@ def prune(targets: tuple[str, ...], folder: Path | None, **given: Any) -> int:
 )
 @corpus_option
 def add(
-    target: str, samples: tuple[Path, ...], values: tuple[str, ...], folder: Path | None
+    target: str | None, samples: tuple[Path, ...], values: tuple[str, ...], folder: Path | None
 ) -> int:
     """Store inputs for the search to start from.
 
-    Each file is the test's one argument, as bytes or as text.
+    Each file is the test's one argument, as bytes or as text. With no file and no value, take in
+    what `hypothesis fuzz` has stored, for TARGET or for all.
     """
-    if not (samples or values):
-        raise UsageError("give sample files, or --value NAME=LITERAL")
+    if values and target is None:
+        raise UsageError("--value needs a TARGET")
     from fuzzbridge.campaign import seeding
     from fuzzbridge.store.corpus import Corpus
     from fuzzbridge.store.seeds import named_seeds
 
-    settings = inputs.settings_with([target], corpus=folder)
+    paths = () if target is None else (target,)
+    settings = inputs.settings_with(paths, corpus=folder)
     corpus = Corpus(settings.corpus)
     corpus.check_writable()
     refusals: list[str] = []
     seeds = [*named_seeds(samples, refusals), *seeding.parse_values(values)]
-    if not (seeds or refusals):
-        raise UsageError(f"there are no files in {', '.join(map(str, samples))}")
-    for added in seeding.add(target, seeds, corpus, settings, refusals):
+    if samples and not seeds:
+        warn([f"Refused: {refusal}" for refusal in refusals])
+        raise UsageError(f"there are no usable files in {', '.join(map(str, samples))}")
+    everything = seeding.add(paths, seeds, corpus, settings, refusals)
+    if not (seeds or refusals or any(added.new + added.held for added in everything)):
+        raise UsageError(
+            "Hypothesis's database holds nothing from `hypothesis fuzz` for these tests as they "
+            "are now. To add other inputs, give sample files, or --value NAME=LITERAL"
+        )
+    for added in everything:
         say(f"{added.target}: {added.new:,} added, {added.held:,} already stored")
     warn([f"Refused: {refusal}" for refusal in refusals])
     return UsageError.exit_status if refusals else 0

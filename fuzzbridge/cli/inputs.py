@@ -53,10 +53,10 @@ def limit_options(command: Command) -> Command:
 def settings_with(paths: Sequence[str | Path] = (), **typed: Any) -> "Settings":
     """The settings of the project in which `paths` lie, overridden by the options given."""
     from fuzzbridge.store.root import project_root
-    from fuzzbridge.store.settings import load_settings, parse_duration, parse_size
+    from fuzzbridge.store.settings import load_settings, parse_budget, parse_duration, parse_size
 
     readers: dict[str, Callable[[Any], Any]] = {
-        "time": parse_duration,
+        "time": parse_budget,
         "timeout": parse_duration,
         "memory": parse_size,
         "jobs": int,

@@ -1,6 +1,7 @@
 """`fuzzbridge run`."""
 
 import dataclasses
+import math
 import os
 import pickle
 import re
@@ -15,6 +16,7 @@ from fuzzbridge.cli import inputs
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
+    from fuzzbridge.changes.change import Change
     from fuzzbridge.findings.results import RunResult
     from fuzzbridge.store.settings import Settings
 
@@ -24,7 +26,17 @@ _REPORTS = {"json": "json_file", "junit": "junit", "sarif": "sarif", "html": "ht
 
 @click.command(cls=inputs.TestCommand)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
-@click.option("--time", metavar="90s|10m|8h", help="The whole budget.  [default: 60s]")
+@click.option("--time", metavar="90s|8h|forever", help="The whole budget.  [default: 60s]")
+@click.option(
+    "--until-quiet",
+    metavar="10m",
+    help="End each target when it has shown nothing new for so long.",
+)
+@click.option(
+    "--changed",
+    metavar="REF",
+    help="Aim at what differs from the merge base with REF, and fail only on new bugs.",
+)
 @click.option(
     "--runs", type=click.IntRange(1), metavar="N", help="Stop after N executions of each target."
 )
@@ -53,7 +65,7 @@ _REPORTS = {"json": "json_file", "junit": "junit", "sarif": "sarif", "html": "ht
 @click.option("--json", type=_FILE, help="Write the result as JSON.")
 @click.option("--junit", type=_FILE, help="Write the result as JUnit XML.")
 @click.option("--sarif", type=_FILE, help="Write the result as SARIF.")
-@click.option("--html", type=_FILE, help="Write the result as one web page.")
+@click.option("--html", type=_FILE, help="Write one web page, and keep it up to date.")
 @click.option("--pickle", type=_FILE, hidden=True, help="How `fuzzbridge.run` gets the result.")
 def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) -> int:
     """Search for inputs that fail the tests.
@@ -66,8 +78,9 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
     from fuzzbridge.store import files
     from fuzzbridge.store.corpus import Corpus
 
+    settings = _settings(targets, given)
     options = Options(
-        _settings(targets, given),
+        settings,
         seed=random_seed() if given["seed"] is None else given["seed"],
         started=started,
         runs=given["runs"],
@@ -76,6 +89,9 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
         engine=choose_engine(given["engine"], blind=given["blind"]),
         shard=_shard(given["shard"]),
         cluster=given["cluster"],
+        change=_change(given, settings.root),
+        quiet=math.inf if given["until_quiet"] is None else _quiet(given["until_quiet"]),
+        is_watched=given["html"] is not None,
     )
     reports = {name: given[name].absolute() for name in _REPORTS if given[name] is not None}
     for path in reports.values():
@@ -88,7 +104,12 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
     from fuzzbridge.report.terminal import Display
     from fuzzbridge.targets.collection import Selection
 
-    result = run(Selection(targets, keyword, marks), corpus, options, Display(sys.stdout))
+    reporter = Display(sys.stdout)
+    if "html" in reports:
+        from fuzzbridge.report.page import DisplayWithPage
+
+        reporter = DisplayWithPage(sys.stdout, reports["html"])
+    result = run(Selection(targets, keyword, marks), corpus, options, reporter)
     _publish(result, reports)
     if given["pickle"] is not None:
         given["pickle"].write_bytes(pickle.dumps(result))
@@ -98,11 +119,36 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
 def _settings(targets: tuple[str, ...], given: dict[str, Any]) -> "Settings":
     names = ("time", "timeout", "memory", "jobs", "corpus")
     settings = inputs.settings_with(targets, **{name: given[name] for name in names})
+    # What the user has set is never the default's own object.
+    if given["until_quiet"] is not None and settings.time is type(settings).time:
+        settings = dataclasses.replace(settings, time=math.inf)
     return dataclasses.replace(
         settings,
         dictionaries=(*settings.dictionaries, *map(Path.absolute, given["dictionaries"])),
         seeds=(*settings.seeds, *map(Path.absolute, given["seeds"])),
     )
+
+
+def _change(given: dict[str, Any], root: Path) -> "Change | None":
+    from fuzzbridge.changes.change import change_since
+
+    if given["changed"] is None:
+        return None
+    if given["blind"]:
+        raise UsageError("--changed cannot go with --blind, which does not see what is reached")
+    try:
+        return change_since(given["changed"], root)
+    except UsageError as error:
+        raise UsageError(f"--changed: {error}") from None
+
+
+def _quiet(text: str) -> float:
+    from fuzzbridge.store.settings import parse_duration
+
+    try:
+        return parse_duration(text)
+    except UsageError as error:
+        raise UsageError(f"--until-quiet: {error}") from None
 
 
 def _shard(text: str) -> tuple[int, int]:

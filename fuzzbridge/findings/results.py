@@ -1,18 +1,20 @@
 """The one result type from which every report is written."""
 
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from fuzzbridge.findings.finding import Finding
 from fuzzbridge.findings.stacks import is_in_project
 
-FindingStatus: TypeAlias = Literal["new", "failing", "stale", "known", "fixed"]
+FindingStatus: TypeAlias = Literal["new", "failing", "stale", "present", "known", "fixed"]
 STATUSES: tuple[FindingStatus, ...] = get_args(FindingStatus)
 """Gravest first."""
-TargetStatus: TypeAlias = Literal["fuzzed", "skipped", "unfuzzed"]
+TargetStatus: TypeAlias = Literal["fuzzed", "skipped", "waited", "unfuzzed"]
 
 NO_TURN = "it got no turn before the time ran out; give more --time, or fewer targets"
 """A target's reason from the start of a run, until it has another or is fuzzed."""
+WAITED = "the budget was too short to give every target a turn; these come first next time"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,47 @@ class FindingResult:
     @property
     def fails_run(self) -> bool:
         return self.status in ("new", "failing", "stale")
+
+
+class SourceLine(NamedTuple):
+    file: str
+    line: int
+    code: str
+
+
+class Stuck(NamedTuple):
+    """A condition that has only ever come out one way."""
+
+    place: SourceLine
+    never: bool
+    share: float
+    """Of recent inputs, those that came to it."""
+    operands: list[tuple[str, str]]
+    """For each of its comparisons, the nearest pair."""
+
+
+@dataclass
+class Insight:
+    """What a search looks like from the inside. It is gathered only for the page."""
+
+    samples: list[str] = field(default_factory=list)
+    events: Counter[str] = field(default_factory=Counter)
+    rejections: Counter[tuple[str, SourceLine | None]] = field(default_factory=Counter)
+    """By what rejected, and where."""
+    stuck: list[Stuck] = field(default_factory=list)
+
+
+@dataclass
+class ChangeResult:
+    """What a run with `--changed` made of the lines that differ from the merge base."""
+
+    base: str
+    """The merge base's commit."""
+    statements: int = 0
+    """Those inside functions that have changed, outside the tests' own files."""
+    unreached: list[SourceLine] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    """Those that reached a changed line."""
 
 
 @dataclass
@@ -73,6 +116,7 @@ class TargetResult:
     """While a run is live: "fuzzing", "confirming", "shrinking: 12 choices" or empty."""
     findings: list[FindingResult] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    insight: Insight = field(default_factory=Insight)
 
 
 @dataclass
@@ -93,6 +137,7 @@ class RunResult:
     internal_error: str = ""
     folder: str = ""
     """The project's root from the repository's, with a final slash, if they differ."""
+    change: ChangeResult | None = None
 
     def in_repository(self, file: str) -> str:
         return self.folder + file if is_in_project(file) else file

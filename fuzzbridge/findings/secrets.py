@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
@@ -11,6 +11,7 @@ from urllib.parse import quote, quote_plus
 from fuzzbridge.choices.domains import as_text
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.findings.finding import Call, Failure, Finding
+from fuzzbridge.findings.results import SourceLine
 
 Value = TypeVar("Value")
 
@@ -21,7 +22,7 @@ _SECRET_NAME = re.compile(
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _NO_SECRET = re.compile(r"true|false|none|null|enabled|disabled|\d{1,5}|.{0,3}", re.IGNORECASE)
-_SHORTEST_PART = 8
+_SHORTEST_PART, _TELLING_PART = 8, 5
 _PLACEHOLDER = re.compile(r"<\$(\w+)>")
 
 
@@ -35,6 +36,16 @@ def secrets_in(environment: Mapping[str, str]) -> dict[str, str]:
             if not _NO_SECRET.fullmatch(password):
                 secrets.setdefault(password, f"PASSWORD_IN_{name}")
     return secrets
+
+
+def resembles_any(text: str, secrets: Iterable[str]) -> bool:
+    """The search copies and mutates what the code compares, so a part of one is enough."""
+    spellings = (each for secret in secrets for each in (secret, repr(secret)[1:-1]))
+    return any(
+        spelling[at : at + _TELLING_PART] in text
+        for spelling in spellings
+        for at in range(max(len(spelling) - _TELLING_PART, 0) + 1)
+    )
 
 
 class Redactor:
@@ -140,6 +151,8 @@ def _mapped(value: Any, change: Any) -> Any:
         return change(value.decode("latin-1")).encode("latin-1", "replace")
     if type(value) in (list, tuple):
         return type(value)([_mapped(part, change) for part in value])
+    if isinstance(value, SourceLine):
+        return value._replace(code=change(value.code))
     if isinstance(value, dict):
         return {key: _mapped(part, change) for key, part in value.items()}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

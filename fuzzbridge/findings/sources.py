@@ -3,9 +3,10 @@
 import ast
 import contextlib
 import copy
+import hashlib
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import decode_source
@@ -14,6 +15,8 @@ from typing import TypeAlias
 from zipimport import zipimporter
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+Aims: TypeAlias = Mapping[str, frozenset[int]]
+"""Lines to steer toward. A file is known by its digest, since what runs may be a copy."""
 
 _LONGEST_STATEMENT = 500
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -27,6 +30,11 @@ def read_source(filename: str) -> bytes | None:
             return file.readall()
     except (OSError, ValueError):
         return _read_zipped(filename)
+
+
+def digest_of(source: bytes) -> str:
+    """The same whichever line endings a checkout has."""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def _read_zipped(filename: str) -> bytes | None:

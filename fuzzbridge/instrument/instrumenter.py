@@ -7,27 +7,20 @@ and gets counters of its own only once it has run.
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 from weakref import WeakSet
 
 from fuzzbridge.findings.origins import Origin, origin_of
-from fuzzbridge.findings.sources import read_source
+from fuzzbridge.findings.sources import Aims, digest_of, read_source
 from fuzzbridge.instrument import departures, generated, operands
 from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.counters import Counters
 from fuzzbridge.instrument.functions import functions_of
 from fuzzbridge.instrument.profiling import profiling
 from fuzzbridge.instrument.sites import HIT, HITS
-from fuzzbridge.instrument.templates import (
-    Key,
-    Templates,
-    compile_templates,
-    key_of,
-    link,
-    load_templates,
-)
+from fuzzbridge.instrument.templates import compile_templates, key_of, link, load_templates
+from fuzzbridge.instrument.units import File, Unit
 
 _MOST_RESCANS = 3
 _MOST_GENERATED = 64
@@ -41,42 +34,22 @@ _PLUMBING = re.compile(
 _UNCOMPILABLE = (SyntaxError, ValueError, TypeError, RecursionError)
 
 
-@dataclass(eq=False)
-class _File:
-    name: str
-    namespace: dict[str, Any]
-    units: dict[Key, "_Unit"] = field(default_factory=dict)
-    indices: dict[int, int] = field(default_factory=dict)
-
-
-@dataclass(eq=False)
-class _Unit:
-    """One `def` or lambda, and the function objects made from it."""
-
-    file: _File
-    plain: CodeType
-    counting: CodeType
-    tracing: CodeType
-    functions: list[FunctionType] = field(default_factory=list)
-    dormant: CodeType | None = None
-    awake: bool = False
-    rescans: int = 0
-
-
 class Instrumenter:
     """Use it as a context manager, which puts the plain code back."""
 
-    def __init__(self, on_constant: Callable[[Any], None], *, enabled: bool = True) -> None:
-        self._enabled = enabled
+    def __init__(
+        self, on_constant: Callable[[Any], None], *, enabled: bool = True, aims: Aims | None = None
+    ) -> None:
+        self._enabled, self._aims = enabled, aims or {}
         self._adopted: WeakSet[FunctionType] = WeakSet()
         self.counters = Counters()
         self.constants = Constants(on_constant)
-        self._files: dict[str, _File | None] = {}
+        self.files: dict[str, File | None] = {}
         self._sighted: dict[str, dict[str, Any]] = {}
-        self._by_tripwire: dict[int, list[_Unit]] = {}
-        self._awake: list[_Unit] = []
+        self._by_tripwire: dict[int, list[Unit]] = {}
+        self.awake: list[Unit] = []
         self._sourceless: set[str] = set()
-        self._generated: dict[CodeType, _Unit | None] = {}
+        self._generated: dict[CodeType, Unit | None] = {}
         self._sighted_code: dict[CodeType, dict[str, Any]] = {}
         self._attempts_at_generated = 0
         self.is_tracing = False
@@ -87,7 +60,7 @@ class Instrumenter:
 
     def __exit__(self, *_: object) -> None:
         departures.listeners.remove(self._release)
-        for function in functions_of({file.name for file in self._files.values() if file}):
+        for function in functions_of({file.name for file in self.files.values() if file}):
             self._release(function)
         self.counters.take_tripped()
 
@@ -103,17 +76,17 @@ class Instrumenter:
     def plain_code(self, code: CodeType) -> CodeType:
         return unit.plain if _is_instrumented(code) and (unit := self._unit_of(code)) else code
 
-    def _unit_of(self, code: CodeType) -> _Unit | None:
+    def _unit_of(self, code: CodeType) -> Unit | None:
         if code.co_filename in self._sourceless:
             return self._generated.get(code)
-        file = self._files.get(code.co_filename)
+        file = self.files.get(code.co_filename)
         unit = file.units.get(key_of(code)) if file else None
         return unit if unit and code.co_freevars == unit.plain.co_freevars else None
 
     @contextmanager
     def discovering(self) -> Iterator[None]:
         """Note the files that run meanwhile. `update` instruments them."""
-        files, sighted, sourceless = self._files, self._sighted, self._sourceless
+        files, sighted, sourceless = self.files, self._sighted, self._sourceless
 
         def profile(frame: FrameType, event: str, _: object) -> None:
             if event == "call":
@@ -133,7 +106,7 @@ class Instrumenter:
         """Whether operands are noted from now on, for the next `operands.Trace`."""
         if on != self.is_tracing:
             self.is_tracing = on
-            for unit in self._awake:
+            for unit in self.awake:
                 code = unit.tracing if on else unit.counting
                 for function in unit.functions:
                     function.__code__ = code
@@ -159,7 +132,11 @@ class Instrumenter:
             if (source := _source_of(name, namespace)) is None:
                 self._sourceless.add(name)
             else:
-                self._files[name] = _load(source, name, namespace)
+                file = self.files[name] = _load(source, name, namespace, self._aims)
+                # An input that fails in one of these is not run again, and must still count.
+                for unit in file.units.values() if file and file.compiled.aims else ():
+                    if not unit.lines.isdisjoint(self._aims[unit.file.digest]):
+                        self._wake(unit)
                 names.add(name)
         while self._sighted_code:
             code, namespace = self._sighted_code.popitem()
@@ -173,7 +150,7 @@ class Instrumenter:
 
     def branch_names(self) -> Iterator[tuple[int, str]]:
         """Each counter, with a name that does not depend on the order in which code first ran."""
-        for file in filter(None, self._files.values()):
+        for file in filter(None, self.files.values()):
             module = file.namespace.get("__name__")
             yield from ((index, f"{module} {marker}") for marker, index in file.indices.items())
 
@@ -191,12 +168,12 @@ class Instrumenter:
         for source in generated.likely_sources(code):
             try:
                 flags = generated.future_flags(code)
-                templates = compile_templates(source, code.co_filename, flags=flags)
+                compiled = compile_templates(source, code.co_filename, flags=flags)
             except _UNCOMPILABLE:
                 continue
-            if code in templates.get(key_of(code), ()):
-                file = _file_of(templates, code.co_filename, namespace)
-                self._files[f"{file.name} {self._attempts_at_generated}"] = file
+            if code in compiled.templates.get(key_of(code), ()):
+                file = File(code.co_filename, namespace, compiled)
+                self.files[f"{file.name} {self._attempts_at_generated}"] = file
                 for unit in file.units.values():
                     self._wake(unit)
                     self._generated |= dict.fromkeys(
@@ -216,24 +193,25 @@ class Instrumenter:
                 unit.functions.append(function)
                 function.__code__ = unit.counting if unit.awake else self._dormant(unit)
 
-    def _dormant(self, unit: _Unit) -> CodeType:
+    def _dormant(self, unit: Unit) -> CodeType:
         if unit.dormant is None:
             wire = self.counters.allocate_tripwire()
             self._by_tripwire.setdefault(wire, []).append(unit)
             unit.dormant = link(unit.counting, lambda _: wire)
         return unit.dormant
 
-    def _wake(self, unit: _Unit) -> None:
+    def _wake(self, unit: Unit) -> None:
         indices = unit.file.indices
 
         def index_of(marker: int) -> int:
             if marker not in indices:
                 indices[marker] = self.counters.allocate()
+            unit.counters.add(indices[marker])
             return indices[marker]
 
         unit.counting, unit.tracing = link(unit.counting, index_of), link(unit.tracing, index_of)
         unit.awake = True
-        self._awake.append(unit)
+        self.awake.append(unit)
         for function in unit.functions:
             function.__code__ = unit.counting
         self.constants.gather(unit.plain, unit.file.namespace)
@@ -257,20 +235,15 @@ def _source_of(name: str, namespace: dict[str, Any]) -> bytes | None:
     return source
 
 
-def _load(source: bytes, name: str, namespace: dict[str, Any]) -> _File | None:
+def _load(source: bytes, name: str, namespace: dict[str, Any], aims: Aims) -> File | None:
     # pytest's own loader knows how it has rewritten the module's assertions.
     rewriter = namespace.get("__loader__") if "@pytest_ar" in namespace else None
+    config, digest = getattr(rewriter, "config", None), digest_of(source)
     try:
-        templates = load_templates(source, name, getattr(rewriter, "config", None))
+        compiled = load_templates(source, name, config, aims.get(digest, frozenset()))
     except _UNCOMPILABLE:
         return None
-    return _file_of(templates, name, namespace)
-
-
-def _file_of(templates: Templates, name: str, namespace: dict[str, Any]) -> _File:
-    file = _File(name, namespace)
-    file.units = {key: _Unit(file, *variants) for key, variants in templates.items()}
-    return file
+    return File(name, namespace, compiled, digest)
 
 
 def _is_used_by_test(frame: FrameType | None) -> bool:

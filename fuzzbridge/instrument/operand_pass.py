@@ -11,7 +11,16 @@ from typing import Any
 
 from fuzzbridge.instrument.matching import outline
 from fuzzbridge.instrument.rewriting import FunctionRewriter, call, constant, item, name, placed
-from fuzzbridge.instrument.sites import HIT, HITS, NEXT, NOTE, SERIAL_BITS, Test, site_number
+from fuzzbridge.instrument.sites import (
+    HIT,
+    HITS,
+    NEXT,
+    NOTE,
+    POSITION_BITS,
+    SERIAL_BITS,
+    Test,
+    site_number,
+)
 
 _OPERATORS: dict[type, Test] = {
     **dict.fromkeys((ast.Eq, ast.NotEq, ast.Is, ast.IsNot), Test.EQUAL),
@@ -66,6 +75,8 @@ class OperandPass(FunctionRewriter):
         self._methods: dict[ast.AST, int] = {}
         self._held_methods: dict[str, ast.Attribute] = {}
         self._branching: set[ast.AST] = set()
+        self.lines: dict[int, int] = {}
+        """The line of each site."""
 
     def enter(self, function: Any, owner: ast.AST) -> None:
         self._serials = count(next(self._functions) << SERIAL_BITS)
@@ -90,6 +101,7 @@ class OperandPass(FunctionRewriter):
 
     def _noted(self, test: Test, *operands: ast.expr, serial: int = 0) -> list[ast.expr]:
         site = site_number(serial or next(self._serials), test)
+        self.lines[site >> POSITION_BITS] = operands[0].lineno
         return [
             call(NOTE, [constant(site + position, operand), operand], operand)
             for position, operand in enumerate(operands)

@@ -10,18 +10,18 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from io import FileIO
 from pathlib import Path
 from types import CodeType
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import platformdirs
 import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
 
 from fuzzbridge.findings.sources import read_source
-from fuzzbridge.instrument.branch_pass import BranchPass
+from fuzzbridge.instrument.branch_pass import BranchPass, Fork
 from fuzzbridge.instrument.operand_pass import OperandPass
 from fuzzbridge.instrument.sites import MARKERS
 
@@ -30,6 +30,14 @@ Templates: TypeAlias = dict[Key, tuple[CodeType, CodeType, CodeType]]
 """For each function: its code as it is, counting branches, and noting operands as well."""
 
 _HEADER = 32 + 4
+
+
+class Compiled(NamedTuple):
+    templates: Templates
+    forks: list[Fork]
+    site_lines: dict[int, int]
+    aims: dict[int, int]
+    """By marker, the lines that were asked to be counted."""
 
 
 def key_of(code: CodeType) -> Key:
@@ -41,24 +49,28 @@ def key_of(code: CodeType) -> Key:
 
 
 @lru_cache(512)
-def load_templates(source: bytes, filename: str, config: pytest.Config | None = None) -> Templates:
+def load_templates(
+    source: bytes,
+    filename: str,
+    config: pytest.Config | None = None,
+    aims: frozenset[int] = frozenset(),
+) -> Compiled:
     """With `config`, pytest has rewritten the module's assertions."""
     rewriting = config and bool(config.getini("enable_assertion_pass_hook"))
     # One entry for each file, so that editing it does not pile up entries.
-    name = repr((filename, rewriting, sys.version, sys.flags.optimize))
+    name = repr((filename, rewriting, bool(aims), sys.version, sys.flags.optimize))
     entry = prepare_cache() + hashlib.sha256(name.encode()).hexdigest()[:32]
-    stamp = hashlib.sha256(_passes_stamp() + source).digest()
+    stamp = hashlib.sha256(_passes_stamp() + repr(sorted(aims)).encode() + source).digest()
     stored = read_source(entry) or b""
     # The checksum tells an entry that another process is still writing.
     if stored[:_HEADER] == stamp + _checksum(stored[_HEADER:]):
-        cached: Templates = marshal.loads(stored[_HEADER:])
-        return cached
-    templates = compile_templates(source, filename, config)
+        return Compiled(*marshal.loads(stored[_HEADER:]))
+    compiled = compile_templates(source, filename, config, aims=aims)
     # Without a cache the next start is slower, and no less right.
     with contextlib.suppress(OSError), FileIO(entry, "w") as file:
-        content = marshal.dumps(templates)
+        content = marshal.dumps(tuple(compiled))
         file.write(stamp + _checksum(content) + content)
-    return templates
+    return compiled
 
 
 @cache
@@ -76,11 +88,17 @@ def _checksum(content: bytes) -> bytes:
 
 
 def compile_templates(
-    source: bytes | ast.Module, filename: str, config: pytest.Config | None = None, flags: int = 0
-) -> Templates:
-    plain, counting, tracing = map(_by_key, compile_variants(source, filename, config, flags))
+    source: bytes | ast.Module,
+    filename: str,
+    config: pytest.Config | None = None,
+    flags: int = 0,
+    aims: frozenset[int] = frozenset(),
+) -> Compiled:
+    variants, branches, operands = compile_variants(source, filename, config, flags, aims)
+    plain, counting, tracing = map(_by_key, variants)
     shared = [key for key in plain if key in counting and key in tracing]
-    return {key: (plain[key], counting[key], tracing[key]) for key in shared}
+    templates = {key: (plain[key], counting[key], tracing[key]) for key in shared}
+    return Compiled(templates, list(branches.forks.values()), operands.lines, branches.aims)
 
 
 def _by_key(module: CodeType) -> dict[Key, CodeType]:
@@ -90,8 +108,12 @@ def _by_key(module: CodeType) -> dict[Key, CodeType]:
 
 
 def compile_variants(
-    source: bytes | ast.Module, filename: str, config: pytest.Config | None = None, flags: int = 0
-) -> list[CodeType]:
+    source: bytes | ast.Module,
+    filename: str,
+    config: pytest.Config | None = None,
+    flags: int = 0,
+    aims: frozenset[int] = frozenset(),
+) -> tuple[list[CodeType], BranchPass, OperandPass]:
     with warnings.catch_warnings(action="ignore"):
         if isinstance(source, bytes):
             tree = ast.parse(source, filename)
@@ -99,11 +121,15 @@ def compile_variants(
             tree, source = source, ast.dump(source).encode()
         if config:
             rewrite_asserts(tree, source, filename, config)
-        variants = [compile(tree, filename, "exec", flags, dont_inherit=True)]
-        for instrumenting in (BranchPass(), OperandPass(zlib.crc32(source) & 0xFFFFF)):
-            instrumenting.walk(tree)
-            variants.append(compile(tree, filename, "exec", flags, dont_inherit=True))
-    return variants
+        branches, operands = BranchPass(), OperandPass(zlib.crc32(source) & 0xFFFFF)
+        compiled = partial(compile, tree, filename, "exec", flags, dont_inherit=True)
+        plain = compiled()
+        branches.walk(tree)
+        if aims:
+            branches.count_lines(tree, aims)
+        counting = compiled()
+        operands.walk(tree)
+        return [plain, counting, compiled()], branches, operands
 
 
 def link(code: CodeType, index_of: Callable[[int], int]) -> CodeType:

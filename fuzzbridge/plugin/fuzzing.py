@@ -16,7 +16,7 @@ from fuzzbridge.plugin.project import root_of
 from fuzzbridge.report import figures, findings
 from fuzzbridge.report.terminal import Display
 from fuzzbridge.store.corpus import Corpus
-from fuzzbridge.store.settings import load_settings, parse_duration
+from fuzzbridge.store.settings import load_settings, parse_budget
 from fuzzbridge.targets.collection import NothingToFuzz, Selection
 
 
@@ -69,7 +69,7 @@ class Fuzzing:
         budget = config.option.fuzz_time
         settings = replace(
             settings,
-            time=settings.time if budget is None else parse_duration(budget),
+            time=settings.time if budget is None else parse_budget(budget),
             jobs=self._jobs or settings.jobs,
             pytest_arguments=tuple(map(str, config.invocation_params.args)),
         )
@@ -101,7 +101,7 @@ class Fuzzing:
             why = "\n".join(figures.target_notes(result, target))
             skipped = {"outcome": "skipped", "longrepr": (path, 0, f"Skipped: {why}")}
             phases["setup"] = (
-                skipped if target.status == "skipped" else {"outcome": "failed", "longrepr": why}
+                {"outcome": "failed", "longrepr": why} if target.status == "unfuzzed" else skipped
             )
             del phases["call"]
         hook.pytest_runtest_logstart(nodeid=target.id, location=location)

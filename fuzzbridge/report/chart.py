@@ -14,6 +14,7 @@ _COLOURS = ("#3b82d6", "#e07b28", "#2e9e62", "#c85aa5", "#8b6fd8", "#22a3ad", "#
 _OTHERS = "#8a93a055"
 _CLOCK_STEPS = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600)
 _MOST_STEPS = 6
+_SPARK_GRAIN = 10
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,22 @@ def coverage_chart(targets: list[TargetResult]) -> list[Element]:
     ]
 
 
+def sparkline(target: TargetResult) -> Element:
+    """One target's curve, on a scale of its own."""
+    top = max(1, *(coverage for _, coverage in target.history))
+    scale = _Scale(max(_end(target), 1e-3), top)
+    curve = element("path", d=_steps(target, scale, _SPARK_GRAIN), stroke=_COLOURS[0])
+    return element(
+        "svg",
+        curve,
+        class_="spark",
+        viewBox=f"{_LEFT} 0 {_RIGHT - _LEFT} {_HEIGHT}",
+        preserveAspectRatio="none",
+        role="img",
+        aria_label=f"{top:,} branches in {figures.duration(_end(target))}",
+    )
+
+
 def _end(target: TargetResult) -> float:
     return max(target.seconds, target.history[-1][0])
 
@@ -83,12 +100,12 @@ def _axes(scale: _Scale, coverage_step: int) -> list[Element]:
 
 
 def _curve(target: TargetResult, colour: str, scale: _Scale) -> Element:
-    # One step for each pixel at most, however long the history is.
-    heights = {scale.x(seconds): scale.y(coverage) for seconds, coverage in target.history}
-    steps = "".join(f"H{x}V{y}" for x, y in heights.items())
-    return element(
-        "path",
-        element("title", f"{target.id}: {target.coverage:,}"),
-        d=f"M{_LEFT} {_BOTTOM}{steps}H{scale.x(_end(target))}",
-        stroke=colour,
-    )
+    title = element("title", f"{target.id}: {target.coverage:,}")
+    return element("path", title, d=_steps(target, scale), stroke=colour)
+
+
+def _steps(target: TargetResult, scale: _Scale, grain: int = 1) -> str:
+    """One step for each pixel at most, however long the history is."""
+    points = ((scale.x(seconds), scale.y(coverage)) for seconds, coverage in target.history)
+    steps = "".join({x // grain: f"H{x}V{y}" for x, y in points}.values())
+    return f"M{_LEFT} {_BOTTOM}{steps}H{scale.x(_end(target))}"

@@ -1,6 +1,8 @@
 """Builds the page as a tree, so that no text can become markup."""
 
-from xml.etree.ElementTree import Element
+import hashlib
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, tostring
 
 from fuzzbridge.findings.values.text import visible
 
@@ -12,3 +14,20 @@ def element(tag: str, /, *content: Element | str, **attributes: object) -> Eleme
     node.text = visible("".join(part for part in content if isinstance(part, str)))
     node.extend([part for part in content if not isinstance(part, str)])
     return node
+
+
+def badge(text: str, status: str) -> Element:
+    return element("span", text, class_=f"badge {status}")
+
+
+def block(lines: Iterable[str], role: str) -> Element:
+    return element("pre", *(element("span", line) for line in lines), class_=role)
+
+
+def anchor(*names: str) -> str:
+    """An id that stays the same from one page of a run to the next."""
+    return "id-" + hashlib.sha256(ascii(names).encode()).hexdigest()[:12]
+
+
+def markup(node: Element) -> str:
+    return tostring(node, "unicode", method="html")

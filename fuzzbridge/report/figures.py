@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from fuzzbridge.confidence import executions_to_next_coverage, failure_rate_bound
-from fuzzbridge.findings.results import RunResult, TargetResult
+from fuzzbridge.findings.results import NO_TURN, ChangeResult, RunResult, SourceLine, TargetResult
+from fuzzbridge.findings.values.text import visible
+from fuzzbridge.report.escaping import elide
 from fuzzbridge.report.findings import STATUS_NAMES, gravest_first, is_flaky, shortened
 
 
@@ -80,9 +82,57 @@ def findings_tally(result: RunResult) -> str:
 def totals(result: RunResult) -> str:
     statuses = Counter(target.status for target in result.targets)
     targets = [f"{counted(statuses['fuzzed'], 'target')} fuzzed"]
-    targets += [f"{statuses[name]} {name}" for name in ("unfuzzed", "skipped") if statuses[name]]
+    targets += [
+        f"{statuses[name]} {name}" for name in ("unfuzzed", "waited", "skipped") if statuses[name]
+    ]
     work = f"{counted(total_executions(result), 'execution')} in {duration(result.seconds)}"
     return f"{findings_tally(result)}; {', '.join(targets)}; {work}"
+
+
+def change_summary(change: ChangeResult) -> str:
+    since = f"since the merge base, {change.base[:10]}"
+    if not change.statements:
+        what = f"No statement in a function of the project has changed {since}"
+        using = f"; {counted(len(change.targets), 'target')} ran other code that has"
+        return f"{what}{using * bool(change.targets)}."
+    reached = change.statements - len(change.unreached)
+    return (
+        f"Inputs reached {reached:,} of {counted(change.statements, 'statement')} changed {since}, "
+        f"in {counted(len(change.targets), 'target')}."
+    )
+
+
+def unreached_lines(change: ChangeResult) -> list[str]:
+    return [f"Not reached: {source_line(each)}" for each in change.unreached]
+
+
+def source_line(place: SourceLine) -> str:
+    return visible(f"{place.file}:{place.line}: {elide(place.code, 120)}")
+
+
+def is_faulty(target: TargetResult) -> bool:
+    """A target stays "unfuzzed" until the run ends, however well its search goes."""
+    return target.status == "unfuzzed" and target.reason not in ("", NO_TURN)
+
+
+def activity(target: TargetResult) -> str:
+    """While the run lasts. Empty between a target's turns."""
+    if target.activity:
+        return visible(target.activity)
+    if target.status == "skipped" or is_faulty(target):
+        return target.status
+    if target.exhausted:
+        return "exhausted"
+    return "" if target.attempts else "waiting"
+
+
+def progress(result: RunResult) -> str:
+    clock = (
+        f"{duration(result.budget - result.seconds)} left"
+        if has_deadline(result)
+        else f"{duration(result.seconds)} so far"
+    )
+    return f"{clock}, {findings_tally(result)}, {counted(total_executions(result), 'execution')}"
 
 
 def run_errors(result: RunResult) -> list[str]:

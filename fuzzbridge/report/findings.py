@@ -18,6 +18,7 @@ STATUS_NAMES: dict[FindingStatus, str] = {
     "new": "new",
     "failing": "still failing",
     "stale": "stale",
+    "present": "already present",
     "known": "known",
     "fixed": "fixed",
 }

@@ -13,7 +13,8 @@ SUMMARY_BYTES = 1000 * 1000
 
 _INLINE_CHARACTERS = 300
 _ANNOTATION_CHARACTERS = 3000
-_ANNOTATION_LEVELS = {"known": "warning", "fixed": "notice"}
+_ANNOTATION_LEVELS = {"present": "warning", "known": "warning", "fixed": "notice"}
+_MOST_SHOWN = 10
 _LEFT_OUT = "\n**Some of this summary is left out for its size. The log has all of it.**\n"
 
 
@@ -35,6 +36,16 @@ def annotations(result: RunResult) -> str:
     """Workflow commands for standard output, gravest first: GitHub shows ten of each level."""
     lines = [_command("error", error, title="fuzzbridge") for error in figures.run_errors(result)]
     lines += (_finding_annotation(result, found) for found in findings.gravest_first(result))
+    lines += [
+        _command(
+            "notice",
+            "No input reached this line.",
+            file=result.in_repository(each.file),
+            line=str(each.line),
+            title="fuzzbridge",
+        )
+        for each in (result.change.unreached[:_MOST_SHOWN] if result.change else ())
+    ]
     lines += [
         _command(
             "error",
@@ -98,6 +109,10 @@ def _blocks(result: RunResult) -> Iterator[str]:
         if not found.fails_run:
             text = f"<details><summary>Details</summary>\n\n{text}\n</details>\n"
         yield f"\n### {findings.status_label(found).capitalize()}: {title}\n\n{text}"
+    if result.change is not None:
+        yield f"\n### Changed lines\n\n{figures.change_summary(result.change)}\n"
+        if lines := figures.unreached_lines(result.change):
+            yield _fenced("\n".join(findings.shortened("\n".join(lines))))
     yield _targets_table(result)
     yield from (f"- {_inline(remark)}" for remark in result.remarks)
 

@@ -20,18 +20,20 @@ def render(result: RunResult) -> str:
 
 
 def to_json(result: RunResult) -> dict[str, Any]:
+    change = result.change
     return {
         "version": VERSION,
         "exit_status": result.exit_status,
         **vars(result),
         "budget": result.budget if figures.has_deadline(result) else None,
+        "change": change and vars(change) | {"unreached": [e._asdict() for e in change.unreached]},
         "targets": [_target(target) for target in result.targets],
     }
 
 
 def _target(target: TargetResult) -> dict[str, Any]:
     return {
-        **vars(target),
+        **{name: value for name, value in vars(target).items() if name != "insight"},
         "history": [list(point) for point in target.history],
         "findings": [_finding(found) for found in target.findings],
     }

@@ -72,7 +72,7 @@ def _finding_case(target: TargetResult, found: FindingResult) -> Element:
     text = f"{label}: {findings.headline(failure)}\n\n{findings.as_text(found)}"
     if found.fails_run:
         _add_outcome(case, "failure", text).set("type", visible(failure.type))
-    elif found.status == "known":
+    elif found.status in ("present", "known"):
         _add_outcome(case, "skipped", text)
     else:
         SubElement(case, "system-out").text = text

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from fuzzbridge.findings.results import NO_TURN, RunResult, TargetResult
+from fuzzbridge.findings.results import RunResult, TargetResult
 from fuzzbridge.findings.values.text import visible
 from fuzzbridge.report import figures
 
@@ -50,7 +50,7 @@ def frame(result: RunResult, width: int, height: int) -> Text:
         for name, cell in figures.COLUMNS.items()
     }
     columns["findings"] = ["findings", *map(figures.COLUMNS["findings"], shown)]
-    columns["activity"] = ["", *map(_activity, shown)]
+    columns["activity"] = ["", *map(figures.activity, shown)]
     widths = {name: max(map(len, cells)) + len(_GAP) for name, cells in columns.items()}
     for name in _DROPPED_FIRST:
         if width - sum(widths.values()) < _LEAST_NAME_WIDTH:
@@ -58,7 +58,7 @@ def frame(result: RunResult, width: int, height: int) -> Text:
     names = ["target", *(visible(target.id) for target in shown)]
     name_width = max(min(width - sum(widths.values()), max(map(cell_len, names))), 4)
 
-    lines = [Text(_status(result), style="bold")]
+    lines = [Text(figures.progress(result), style="bold")]
     for row, style in enumerate(["dim", *map(_style, shown)]):
         cells = (
             _GAP + columns[name][row] if name == "activity" else columns[name][row].rjust(size)
@@ -70,46 +70,25 @@ def frame(result: RunResult, width: int, height: int) -> Text:
     return Text("\n", no_wrap=True, overflow="crop").join(lines)
 
 
-def _status(result: RunResult) -> str:
-    clock = (
-        f"{figures.duration(result.budget - result.seconds)} left"
-        if figures.has_deadline(result)
-        else f"{figures.duration(result.seconds)} so far"
-    )
-    executions = figures.counted(figures.total_executions(result), "execution")
-    return f"{clock}, {figures.findings_tally(result)}, {executions}"
-
-
 def _most_telling(targets: list[TargetResult], room: int) -> list[TargetResult]:
     """Those at work, then those with findings or faults; in their own order, so rows stay put."""
 
     def rank(at: int) -> tuple[bool, ...]:
         target = targets[at]
-        return not target.activity, not target.findings, not _is_faulty(target), not target.attempts
+        return (
+            not target.activity,
+            not target.findings,
+            not figures.is_faulty(target),
+            not target.attempts,
+        )
 
     return [targets[at] for at in sorted(sorted(range(len(targets)), key=rank)[:room])]
-
-
-def _is_faulty(target: TargetResult) -> bool:
-    """A target stays "unfuzzed" until the run ends, however well its search goes."""
-    is_awaited = target.reason in ("", NO_TURN)
-    return target.status == "unfuzzed" and not is_awaited
-
-
-def _activity(target: TargetResult) -> str:
-    if target.activity:
-        return visible(target.activity)
-    if target.status == "skipped" or _is_faulty(target):
-        return target.status
-    if target.exhausted:
-        return "exhausted"
-    return "" if target.attempts else "waiting"
 
 
 def _style(target: TargetResult) -> str:
     if any(found.fails_run for found in target.findings):
         return "red"
-    if _is_faulty(target):
+    if figures.is_faulty(target):
         return "yellow"
     return "green" if target.activity else ""
 

@@ -20,6 +20,7 @@ _STATES: dict[str, Json] = {
     "new": {"baselineState": "new", "level": "error"},
     "failing": {"baselineState": "unchanged", "level": "error"},
     "stale": {"baselineState": "updated", "level": "error"},
+    "present": {"baselineState": "unchanged", "level": "warning"},
     "known": {"baselineState": "unchanged", "level": "note"},
     "fixed": {"baselineState": "absent", "level": "none", "kind": "pass"},
 }

@@ -1,7 +1,6 @@
 """What a run prints: its progress, and the final report."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO, TypeAlias
 
@@ -28,6 +27,7 @@ _STATUS_COLOURS = {
     "new": "red",
     "failing": "red",
     "stale": "yellow",
+    "present": "cyan",
     "known": "cyan",
     "fixed": "green",
 }
@@ -59,11 +59,9 @@ class Display:
             self._live = None
 
     def progress(self) -> None:
-        if not self._live:
-            self._log_progress()
-        elif time.monotonic() >= self._next_redraw:
-            self._live.redraw()
-            self._next_redraw = time.monotonic() + _REDRAW_SECONDS
+        if self._result.seconds >= self._next_redraw:
+            (self._live.redraw if self._live else self._log_progress)()
+            self._next_redraw = self._result.seconds + _REDRAW_SECONDS
 
     def finding(self, target: TargetResult, found: FindingResult) -> None:
         failure = found.finding.failure
@@ -130,7 +128,7 @@ def _report_lines(result: RunResult) -> Iterator[Line]:
         room -= len(lines)
         yield from (("", None), *lines)
     yield from _fuzzed_lines(result)
-    for status, colour in (("skipped", "yellow"), ("unfuzzed", "red")):
+    for status, colour in (("skipped", "yellow"), ("waited", "yellow"), ("unfuzzed", "red")):
         reasons: dict[tuple[str, ...], list[str]] = {}
         for target in (target for target in result.targets if target.status == status):
             notes = tuple(figures.target_notes(result, target))
@@ -140,6 +138,12 @@ def _report_lines(result: RunResult) -> Iterator[Line]:
             yield from ((line, colour) for line in summary.capped(titles, _MOST_NAMED, "targets"))
             yield from _indented(notes)
     yield "", None
+    if result.change is not None:
+        yield figures.change_summary(result.change), None
+        unreached = figures.unreached_lines(result.change)
+        yield from _indented(
+            summary.capped(unreached, _MOST_ROWS, "lines, which --html and --json list"), "yellow"
+        )
     for remark in result.remarks:
         yield from ((line, "yellow") for line in findings.shortened(f"Note: {remark}"))
     for error in figures.run_errors(result):

@@ -1,4 +1,4 @@
-"""The GitHub Actions workflow: a short run for pull requests and a long one each night."""
+"""The GitHub Actions workflow: a run on what a pull request changes, and one each night."""
 
 import json
 import os
@@ -50,10 +50,11 @@ def workflow_files(project: Project, shards: int) -> dict[Path, str]:
         _ON_PULL_REQUEST,
         _PULL_REQUEST_MINUTES,
         [
-            *steps.set_up(),
-            # Inputs only: a bug that the night found must not fail everyone's pull request.
+            # The merge base lies somewhere in the history.
+            *steps.set_up(fetch_depth="0"),
+            # Inputs only: what the night found is not this pull request's concern.
             steps.restore(INPUTS),
-            steps.fuzz(_PULL_REQUEST_MINUTES),
+            steps.fuzz(_PULL_REQUEST_MINUTES, ' --changed "origin/$GITHUB_BASE_REF"'),
             steps.upload_reports(),
         ],
     )
@@ -128,11 +129,13 @@ class _Steps:
         lines = (_literal(str(path.relative_to(self._project.repository))) for path in paths)
         return json.dumps("\n".join(lines), ensure_ascii=False)
 
-    def set_up(self) -> list[str]:
+    def set_up(self, **checkout: str) -> list[str]:
         project = self._project
         python = f'"{sys.version_info.major}.{sys.version_info.minor}"'
         steps = [
-            _step("Check out", _uses("actions/checkout@v6", persist_credentials="false")),
+            _step(
+                "Check out", _uses("actions/checkout@v6", persist_credentials="false", **checkout)
+            ),
             _step("Set up Python", _uses("actions/setup-python@v6", python_version=python)),
         ]
         if commands := project.locked_commands() or project.install_commands():

@@ -1,5 +1,7 @@
 """Decides whether an input that has run joins the corpus."""
 
+from collections.abc import Callable
+
 from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.choices.tape import Choice
@@ -8,12 +10,15 @@ from fuzzbridge.search.feedback import Gain
 from fuzzbridge.search.feedbacks.branches import Branches
 from fuzzbridge.search.objective import Judge
 from fuzzbridge.search.runner import Runner, is_oversized
+from fuzzbridge.search.survey import Survey
 from fuzzbridge.search.trial import Execution, Trial, Trials
 
 
 class Admission:
-    def __init__(self, corpus: Corpus, runner: Runner, objective: Judge) -> None:
+    def __init__(self, corpus: Corpus, runner: Runner, objective: Judge, survey: Survey) -> None:
         self._corpus, self._runner, self._objective = corpus, runner, objective
+        self._survey = survey
+        self.on_entry: Callable[[Execution, list[Gain]], None] = lambda execution, gains: None
         self.admits_rejected = False
         """Nothing is instrumented yet if the simplest input is held back by the crash filter."""
         self.has_seen_test = False
@@ -64,7 +69,8 @@ class Admission:
         self._runner.instrumenter.trace(False)
         choices = execution.record.choices if trial.invent and execution.record else trial.choices
         watched = trial.traced or trial.discovers
-        self._objective.consider(assemble(choices), execution.outcome, watched=watched)
+        self._survey.note_failure(choices := assemble(choices), execution.counts)
+        self._objective.consider(choices, execution.outcome, watched=watched)
         return False
 
     def _confirmed(self, gains: list[Gain], again: Execution) -> list[Gain]:
@@ -79,6 +85,7 @@ class Admission:
         corpus = self._corpus
         if (gains or not corpus.scheduler.entries) and not is_oversized(choices):
             born = 0 if stored else self._runner.progress.attempts
+            self.on_entry(execution, gains)
             entry = corpus.add(choices, execution, gains, born)
             entry.is_stored = stored
             if stored or self._runner.plan.wary:

@@ -17,6 +17,7 @@ from fuzzbridge.search.feedback import Feedback, Gain
 from fuzzbridge.search.feedbacks import FEEDBACKS
 from fuzzbridge.search.feedbacks.branches import Branches
 from fuzzbridge.search.scheduler import CorpusEntry, Scheduler
+from fuzzbridge.search.steering import Steering
 from fuzzbridge.search.trial import Execution, size_of
 
 Queue: TypeAlias = list[tuple[float, int, CorpusEntry]]
@@ -34,8 +35,8 @@ _SECONDS_PER_COUNT = 1e-7
 
 
 class Corpus:
-    def __init__(self, constants: Constants, context: MutationContext) -> None:
-        self.constants, self._context = constants, context
+    def __init__(self, constants: Constants, context: MutationContext, steering: Steering) -> None:
+        self.constants, self._context, self.steering = constants, context, steering
         self.feedbacks = feedbacks = [kind(constants) for kind in FEEDBACKS]
         self._reading = {
             source: [feedback for feedback in feedbacks if feedback.reads == source]
@@ -44,7 +45,7 @@ class Corpus:
         self.scheduler = Scheduler(context.random)
         self.coverage, self.rejected_coverage = Coverage(), Coverage()
         self.newest: list[Choice] | None = None
-        self.added = 0
+        self.added = self.news = 0
         self.last_branch = 0
         """The trials that had been run when the last new branch was found."""
         self._queues: list[Queue] = []
@@ -104,6 +105,7 @@ class Corpus:
             # A long input shows many things by its length alone.
             execution.worth *= min(1, 2 * self.scheduler.usual_cost / entry.cost)
         self.enter(entry, execution.worth)
+        self.news += bool(born) and any(gain.feedback.worth >= _WEIGHTY for gain in gains)
         if any(gain.feedback.is_lasting for gain in gains):
             self.newest = choices
         return entry
@@ -123,7 +125,8 @@ class Corpus:
             for feedback in self.feedbacks:
                 marks += (each for each, _ in feedback.scores(execution)) if feedback.marks else ()
         entry.cost = _SECONDS_PER_COUNT * (60 + sum(counts) + 2 * size_of(entry.choices))
-        self.scheduler.place(entry, reached(counts), marks)
+        self.scheduler.place(entry, branches := reached(counts), marks)
+        entry.favour = self.steering.favour(branches)
 
     def donate(self, parent: Parent) -> None:
         constants, dictionary = self.constants.values, self._context.fresh.dictionary
@@ -145,6 +148,9 @@ class Corpus:
             if all_of_them or any(feedback.is_lasting for feedback in entry.features):
                 entry.is_stored = True
                 yield assemble(entry.choices)
+
+    def held(self) -> list[list[Choice]]:
+        return [assemble(each.choices) for each in self.scheduler.entries if not each.is_retired]
 
     def _changed(self, trace: Trace) -> Iterator[int]:
         known = self._fingerprints

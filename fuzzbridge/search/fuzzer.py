@@ -8,6 +8,7 @@ from typing import NoReturn
 from fuzzbridge.bridge import examples
 from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
+from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.choices.domains import Integers
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.suggestions import suggested
@@ -24,7 +25,9 @@ from fuzzbridge.search.runner import Runner
 from fuzzbridge.search.shares import Shares
 from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.stages import STAGES
+from fuzzbridge.search.survey import Survey
 from fuzzbridge.search.trial import Execution, Trial, Trials
+from fuzzbridge.search.watcher import Watcher
 
 _QUANTUM = 0.002
 _LONGEST_SWEEP = 4096
@@ -36,16 +39,21 @@ class Fuzzer:
         self.runner, self._objective, self._plan = runner, objective, plan
         generation = Generation(Random(plan.seed), runner.dictionary)
         self.context = MutationContext(generation, runner.executor.generate)
-        self.corpus = Corpus(runner.instrumenter.constants, self.context)
+        self.corpus = Corpus(runner.instrumenter.constants, self.context, runner.steering)
         self.stages: list[Stage] = [kind(self.corpus, self.context, runner) for kind in STAGES]
         """A driver may change them before its first `ask`."""
         self._filter = CrashFilter(plan, self.context.random, runner)
-        self._admission = Admission(self.corpus, runner, objective)
+        self.survey = Survey(self.corpus, runner)
+        self._admission = Admission(self.corpus, runner, objective, self.survey)
+        self._watcher: Watcher | None = None
         self._admission.admits_rejected = self._filter.any
         self._next_store = _SECONDS_PER_STORE
         is_blind = plan.engine == "blind" or plan.reach is Reach.HYPOTHESIS
         self._trials = self._try_blindly() if is_blind else self._search()
         self._asked: Trial | None = None
+
+    def show_to(self, watcher: Watcher) -> None:
+        self._watcher, self._admission.on_entry = watcher, watcher.note_entry
 
     def ask(self) -> Trial:
         if self._asked is None:
@@ -78,10 +86,14 @@ class Fuzzer:
         progress, corpus = self.runner.progress, self.corpus
         branches = corpus.feedback(Branches)
         progress.coverage = len(branches.best) if branches else 0
-        progress.singletons = corpus.coverage.singletons
+        progress.singletons, progress.news = corpus.coverage.singletons, corpus.news
         if is_due := self.runner.is_timed and progress.seconds > self._next_store:
             self._next_store = 1.25 * progress.seconds + _SECONDS_PER_STORE
         progress.inputs += map(tape.encode, corpus.take_unstored(all_of_them=is_last or is_due))
+        if self._watcher is not None and (is_last or self._watcher.is_due()):
+            progress.insight = self._watcher.take(self.survey.counters())
+        if is_last and self._plan.tidies and progress.replayed:
+            progress.held = list(map(tape.encode, corpus.held()))
 
     def _search(self) -> Trials:
         yield from self._open()
@@ -96,12 +108,13 @@ class Fuzzer:
             account, started, added = shares.next(), runner.effort(), corpus.added
             turn, trial = account.resume(started)
             is_idle, worth, runner.until = trial is None, 0.0, started + _QUANTUM
+            last = None
             while trial is not None and runner.spent < runner.until:
                 if crash_filter.any and (trial := crash_filter.vet(trial)) is None:
                     execution = Execution(REJECTED, b"")
                     runner.spent += _QUANTUM / 256
                 else:
-                    execution = yield trial
+                    execution = yield (last := trial)
                     # Nearly every input ends here.
                     if (
                         execution.outcome is not None
@@ -123,6 +136,22 @@ class Fuzzer:
             if crash_filter.any and corpus.added > added:
                 # The next input may well kill this process.
                 runner.report_soon()
+            if self._watcher is not None and last is not None and self._watcher.glance(execution):
+                yield from self._show(self._watcher, (execution.record or last).choices)
+
+    def _show(self, watcher: Watcher, choices: list[Choice]) -> Trials:
+        if (trial := self._filter.vet(Trial(choices, recorded=True))) is not None:
+            execution = yield trial
+            self._admission.passes(trial, execution)
+            record = execution.record if execution.outcome is None else None
+            if record is not None and (error := watcher.describe(record)) is not None:
+                self._objective.consider(assemble(record.choices), error, watched=True)
+
+    def _trace_failure(self, choices: list[Choice]) -> Trials:
+        trial, is_new = Trial(choices, recorded=True, discovers=True), True
+        while is_new:
+            self._admission.passes(trial, (yield trial))
+            is_new = self.runner.instrument()
 
     def _open(self) -> Trials:
         """Run what is known before searching: urgent inputs, examples, then the corpus."""
@@ -144,6 +173,8 @@ class Fuzzer:
                 execution = yield (trial := Trial([], recorded=True))
                 record = execution.record if self._admission.passes(trial, execution) else None
             yield from self._offer_all(_sweep(record) if record else ())
+        for choices in plan.failing:
+            yield from self._trace_failure(choices)
         runner.progress.replayed = True
         runner.end = min(runner.end, runner.seconds + plan.seconds)
         runner.report_soon()

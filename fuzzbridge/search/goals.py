@@ -25,7 +25,7 @@ class Goals:
         self._context = context
         self._outcomes, entries = corpus.feedback(Outcomes), corpus.feedback(Entries)
         self._entries = entries.best if entries else {}
-        self._constants = corpus.constants.values
+        self._constants, self._favoured = corpus.constants.values, corpus.steering.sites
         self._tries: Counter[Hashable] = Counter()
         self._tried: set[int] = set()
         self._spent_tables: set[int] = set()
@@ -65,6 +65,10 @@ class Goals:
             + eagerness * (_ORDERED if Test.EQUAL < each[-1].test < Test.IN else 1)
             for urgency, (_, each) in zip(urgencies, goals, strict=True)
         ]
+        if favoured := self._favoured:
+            weights = [
+                w * favoured.get(g[1][0].site, 1) for w, g in zip(weights, goals, strict=True)
+            ]
         if len(self._tried) > _MOST_REMEMBERED:
             self._tried.clear()
         chosen, count = [], min(most, int(tries_per_goal * sum(weights) + random()))

@@ -1,13 +1,15 @@
 """What a search is told, and what it tells."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.findings.finding import Call, Failure
+from fuzzbridge.findings.results import Insight
+from fuzzbridge.findings.sources import Aims
 
 Engine: TypeAlias = Literal["portable", "libFuzzer", "blind"]
 
@@ -55,6 +57,24 @@ class Plan:
     """Whether it goes on even when every input has been tried."""
     wary: bool = False
     """Whether hangs and crashes are so common that they starve the search."""
+    aims: Aims | None = None
+    """The changed lines, in a run that has a merge base."""
+    is_watched: bool = False
+    """Whether someone wants its `Insight`."""
+    failing: list[list[Choice]] = field(default_factory=list)
+    """The inputs of findings, to be run only for the lines that they reach."""
+    tidies: bool = False
+    """Whether to say at the end which inputs are still of use."""
+    imports: bool = False
+    """Whether to take in what `hypothesis fuzz` has stored."""
+
+
+class Reached(NamedTuple):
+    """What inputs have run of one file."""
+
+    digest: str
+    functions: set[str]
+    aims: set[int]
 
 
 @dataclass
@@ -72,8 +92,23 @@ class Progress:
     exhausted: bool = False
     replayed: bool = False
     """Whether the plan's urgent inputs and its corpus have all been run."""
+    news: int = 0
+    """The inputs that were first to show something of weight."""
     inputs: list[bytes] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    reached: dict[str, Reached] = field(default_factory=dict)
+    """By the name under which a file is shown."""
+    suspects: list[bytes] = field(default_factory=list)
+    """Failing inputs that might pass at the merge base."""
+    insight: Insight | None = None
+    held: list[bytes] | None = None
+    """All the inputs that are still of use."""
+
+    def totals(self) -> "Progress":
+        """Without what is told only once."""
+        return replace(
+            self, inputs=[], remarks=[], reached={}, suspects=[], insight=None, held=None
+        )
 
 
 @dataclass

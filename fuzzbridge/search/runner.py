@@ -25,9 +25,11 @@ from fuzzbridge.instrument.operands import Trace
 from fuzzbridge.mutate.dictionary import Dictionary
 from fuzzbridge.search.plan import Link, Plan, Progress, Reach, SliceOver, is_spent
 from fuzzbridge.search.size_limit import SizeLimit
+from fuzzbridge.search.steering import Steering
 from fuzzbridge.search.trial import Execution, Trial
 
 _REPORT_INTERVAL = 0.2
+_FIRST_VALID = 1.0
 _INPUT_BYTES = limits.INPUT_BYTES
 _ALL_BYTES = Binaries(0, limits.INPUT_BYTES)
 # What trials are taken to cost where the clock must decide nothing.
@@ -38,7 +40,7 @@ class Runner:
     def __init__(self, executor: Executor, plan: Plan, link: Link) -> None:
         self.executor, self._link, self.dictionary = executor, link, Dictionary()
         self.instrumenter = Instrumenter(
-            self.dictionary.learn, enabled=plan.reach is Reach.INSTRUMENTED
+            self.dictionary.learn, enabled=plan.reach is Reach.INSTRUMENTED, aims=plan.aims
         )
         self._counters, self._current = self.instrumenter.counters, link.current
         self._memory = link.current.memory
@@ -58,7 +60,7 @@ class Runner:
         """The `effort` as the last trial began."""
         self.dull: Container[bytes] = ()
         """Counts that are known to show nothing. Without any, each trial is one execution."""
-        self.size_limit = SizeLimit()
+        self.size_limit, self.steering = SizeLimit(), Steering()
         self.until = 0.0
         """The `effort` at which a burst is interrupted."""
         self._trace: Trace | None = None
@@ -220,11 +222,16 @@ class Runner:
         """Instrument what has newly run. Says whether there was any."""
         # The time that this takes must not be held against the input.
         self._current.clear()
-        return self.instrumenter.update()
+        if (has_woken := self.instrumenter.update()) and self.plan.aims:
+            self.steering.follow(self.instrumenter)
+        return has_woken
 
     def report(self) -> None:
         """Tell the coordinator how things stand. Raises SliceOver when the slice is over."""
         progress = self.flush()
+        if self.plan.opening and progress.attempts == progress.rejected and self.is_timed:
+            # In a large suite, this may be the target's only turn.
+            self.end = max(self.end, min(progress.seconds + _FIRST_VALID / 20, _FIRST_VALID))
         if (
             progress.seconds >= self.end
             or progress.exhausted
@@ -242,7 +249,7 @@ class Runner:
         try:
             self.shared += self._link.report(progress)
         finally:
-            progress.inputs, progress.remarks = [], []
+            vars(progress).update(vars(progress.totals()))
         return progress
 
 

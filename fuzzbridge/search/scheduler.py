@@ -38,6 +38,8 @@ class CorpusEntry:
     """Of what it was first to show."""
     born: int = 0
     """The trials that it took to find."""
+    favour: float = 1.0
+    """For how near it comes to a changed line."""
     picks: int = 0
     visits: Counter[object] = field(default_factory=Counter)
     is_stored: bool = False
@@ -124,4 +126,4 @@ class Scheduler:
         )
         # What was hard to find is likely to be far from the rest.
         promise = (0.01 + rarity) * (_EASY + entry.born) ** 1.3 * (0.05 + entry.worth)
-        return float(promise / (cost * (1 + entry.picks) ** 0.7))
+        return float(entry.favour * promise / (cost * (1 + entry.picks) ** 0.7))

@@ -2,12 +2,14 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.finding import Finding
 from fuzzbridge.store import files, finding_file, layout
+from fuzzbridge.store.ledger import Account, read_ledger, update_ledger
 from fuzzbridge.store.reader import Reader
 
 
@@ -82,10 +84,7 @@ class TargetStore:
         files.write_atomically(folder / layout.input_name(tape), tape, durable=False)
 
     def _label_inputs(self) -> None:
-        part = self.inputs_folder.parent
-        if not (part / layout.IGNORE_FILE).exists():
-            files.write_atomically(part / layout.IGNORE_FILE, b"*\n")
-        layout.mark_format(part)
+        layout.mark_inputs(self.inputs_folder.parent)
         if Reader().target_id(self.inputs_folder) is None:
             label = json.dumps({"target": self.id}) + "\n"
             path = self.inputs_folder / layout.TARGET_FILE
@@ -120,6 +119,13 @@ class Corpus:
 
     def target(self, target_id: str) -> TargetStore:
         return TargetStore(self.folder, target_id, self._reader)
+
+    def ledger(self) -> dict[str, Account]:
+        return read_ledger(self.folder / layout.INPUTS, self._reader)
+
+    def update_ledger(self, accounts: Mapping[str, Account]) -> None:
+        if accounts:
+            update_ledger(self.folder / layout.INPUTS, accounts)
 
     def target_ids(self) -> list[str]:
         """Every id under which something is stored, sorted."""

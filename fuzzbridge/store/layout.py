@@ -17,6 +17,7 @@ INPUTS = "inputs"
 PENDING = "pending"
 FORMAT_FILE = "fuzzbridge-format"
 TARGET_FILE = "target.json"
+LEDGER_FILE = "ledger.json"
 IGNORE_FILE = ".gitignore"
 
 TARGET_FOLDER = re.compile(r"[a-z0-9_-]+-[0-9a-f]{12}")
@@ -62,6 +63,12 @@ def mark_format(part: Path) -> None:
     """Each part says its own version, since one is committed and the other cached."""
     if not (part / FORMAT_FILE).exists():
         write_atomically(part / FORMAT_FILE, b"%d\n" % VERSION)
+
+
+def mark_inputs(part: Path) -> None:
+    if not (part / IGNORE_FILE).exists():
+        write_atomically(part / IGNORE_FILE, b"*\n")
+    mark_format(part)
 
 
 def _slug(text: str) -> str:

@@ -10,7 +10,13 @@ from fuzzbridge.findings.finding import Finding
 from fuzzbridge.store import finding_file, layout
 from fuzzbridge.store.files import names_in, read_limited
 
-_EXPECTED = {layout.FORMAT_FILE, layout.IGNORE_FILE, layout.TARGET_FILE, layout.PENDING}
+_EXPECTED = {
+    layout.FORMAT_FILE,
+    layout.IGNORE_FILE,
+    layout.TARGET_FILE,
+    layout.LEDGER_FILE,
+    layout.PENDING,
+}
 
 
 def read_finding(path: Path) -> Finding:

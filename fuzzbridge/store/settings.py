@@ -79,6 +79,10 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
+def parse_budget(text: str) -> float:
+    return math.inf if text.strip().lower() == "forever" else parse_duration(text)
+
+
 def parse_size(text: str) -> int:
     size = _quantity(text, _BYTES)
     if not 1 <= size < math.inf:
@@ -115,7 +119,7 @@ def parse_settings(content: bytes, root: Path) -> Settings:
         return tuple(map(path, _typed(value, "a list of paths", list)))
 
     shared = {"timeout": _duration, "dictionaries": paths, "seeds": paths}
-    general = {"time": _duration, "jobs": _count, "corpus": path, "memory": _size}
+    general = {"time": _budget, "jobs": _count, "corpus": path, "memory": _size}
     values = _read_table(
         "tool.fuzzbridge",
         tools.get("fuzzbridge", {}) if isinstance(tools, dict) else {},
@@ -168,6 +172,10 @@ def _count(value: Any) -> int:
 
 def _duration(value: Any) -> float:
     return parse_duration(str(_typed(value, 'a duration such as "90s"', str, int, float)))
+
+
+def _budget(value: Any) -> float:
+    return parse_budget(value) if type(value) is str else _duration(value)
 
 
 def _size(value: Any) -> int:

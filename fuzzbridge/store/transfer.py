@@ -13,6 +13,7 @@ from fuzzbridge.findings.finding import Finding
 from fuzzbridge.findings.values.shape import shape
 from fuzzbridge.store import layout
 from fuzzbridge.store.corpus import Corpus, TargetStore
+from fuzzbridge.store.ledger import read_ledger
 from fuzzbridge.store.reader import Reader
 
 
@@ -54,6 +55,8 @@ def merge(corpus: Corpus, sources: Iterable[Path]) -> Merged:
         pending = (found for folder in own for found in reader.tapes(folder / layout.PENDING))
         merged.inputs += _add_missing(inputs, store.inputs(), store.add_input)
         merged.inputs += _add_missing(pending, store.pending(), store.add_pending)
+    for part in {folder.parent for own in input_folders.values() for folder in own}:
+        corpus.update_ledger(read_ledger(part, reader))
     return merged
 
 

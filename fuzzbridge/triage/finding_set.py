@@ -145,6 +145,8 @@ class FindingSet:
                 # It may be what spoils the process, which then costs as much as a crash.
                 plan.fatal.add(tape.encode(finding.choices))
                 plan.triggers.append(trigger_of(finding.choices))
+            elif is_plain and (plan.aims or plan.is_watched):
+                plan.failing.append(finding.choices)
         aliases = {seen for seen in self.aliases if self.live(seen)}
         for identity in (aliases | self.dismissed | self.in_question) - plan.shapes.keys():
             plan.shapes[identity] = set()

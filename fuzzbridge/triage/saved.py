@@ -48,7 +48,7 @@ def can_share_a_process(finding: Finding) -> bool:
 def recheck(judge: Judge, finding: Finding, worker: Worker | None = None) -> Routine[Rechecked]:
     """In a clean process, or in `worker`, which may have replayed others."""
     verdict = yield from _replay(judge, finding, worker)
-    root, is_known = judge.pool.setup.root, finding.known is not None
+    root, is_known = judge.root, finding.known is not None
     alike = (
         f for f in verdict.failures if fails_alike(finding.failure, f, root, strictly=is_known)
     )

@@ -92,13 +92,18 @@ class Triage:
         entries = []
         for failure in verdict.failures:
             if not self.findings.live(failure.identity):
-                finding = verdict.applied_to(self._finding(judge, failure, case), failure)
-                entries.append(self._add(replace(finding, rate=verdict.rate), seen))
+                entries.append(self.add(self.finding_of(judge, verdict, failure, case), seen))
         for entry in entries:
             yield from self.shrink(judge, entry, verdict)
         if entries and self.allowance.is_contested(self.result.id):
             # Bugs seldom come alone, and the next verdict need not wait for a process.
             judge.expect(Case(verdict.inputs))
+
+    def finding_of(
+        self, judge: Judge, verdict: Verdict, failure: Failure, case: Case | None = None
+    ) -> Finding:
+        finding = verdict.applied_to(self._finding(judge, failure, case), failure)
+        return replace(finding, rate=verdict.rate)
 
     def save_unconfirmed(
         self, judge: Judge, found: Found, seen: FirstSeen, remark: str, tries: int = 0
@@ -110,7 +115,7 @@ class Triage:
             )
             if tries:
                 finding = replace(finding, confirmed=False, rate=(1, tries + 1))
-            self._add(judge.pool.redactor.finding(finding), seen).remark = remark
+            self.add(judge.pool.redactor.finding(finding), seen).remark = remark
             self.findings.publish()
 
     def consider_variant(self, judge: Judge, found: Found, seen: FirstSeen) -> Routine[None]:
@@ -127,7 +132,7 @@ class Triage:
                     Shrinker(judge, show=self._show), finding, verdict
                 )
                 if finding.shrunk and self.findings.is_new_variant(finding):
-                    self._add(finding, seen)
+                    self.add(finding, seen)
 
     def shrink(self, judge: Judge, entry: FindingResult, verdict: Verdict) -> Routine[None]:
         if self.shrinks and not (entry.finding.shrunk or entry.finding.known):
@@ -155,7 +160,7 @@ class Triage:
             elif not verdict.showing(identity):
                 self.findings.aliases[identity] = verdict.failures[0].identity
 
-    def _add(self, finding: Finding, seen: FirstSeen) -> FindingResult:
+    def add(self, finding: Finding, seen: FirstSeen) -> FindingResult:
         entry = self.findings.add(finding, seen)
         self.announce(entry)
         return entry

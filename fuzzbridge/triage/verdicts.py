@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
+from fuzzbridge.changes.checkout import Checkout
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import Input
 from fuzzbridge.choices.record import Record
@@ -130,13 +131,27 @@ class Judge:
         make_room: Callable[[], Routine[None]] | None = None,
         *,
         serial: bool = False,
+        checkout: Checkout | None = None,
     ) -> None:
         """`make_room` retires the caller's own worker."""
         self.pool, self.limits, self.deadline = pool, limits, deadline
         self._make_room, self._serial = make_room, serial
+        self._checkout = checkout
+        self.root = checkout.moved(pool.setup.root) if checkout else pool.setup.root
         self.view = View()
         self._worker: Worker | None = None
         self._whole = False
+
+    def at(self, checkout: Checkout) -> "Judge":
+        """One like it, for the merge base."""
+        return Judge(
+            self.pool,
+            self.limits,
+            self.deadline,
+            self._make_room,
+            serial=self._serial,
+            checkout=checkout,
+        )
 
     def rest(self) -> None:
         if self._worker is not None:
@@ -161,7 +176,8 @@ class Judge:
             if self._make_room is not None:
                 yield from self._make_room()
             yield from self.pool.settle()
-        self._worker = self.pool.start(None if self._whole else case.files, case.launch)
+        files = None if self._whole else case.files
+        self._worker = self.pool.start(files, case.launch, self._checkout)
         return self._worker
 
     def used(self, case: Case) -> Routine[Worker]:

@@ -4,7 +4,7 @@ import contextlib
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import Any
 
 import pytest
@@ -15,6 +15,7 @@ from fuzzbridge.search.fuzzer import Fuzzer
 from fuzzbridge.search.objective import Objective
 from fuzzbridge.search.plan import Plan, SliceOver
 from fuzzbridge.search.runner import Runner
+from fuzzbridge.search.watcher import Watcher
 from fuzzbridge.targets.protocol import forget_captured_output
 from fuzzbridge.workers.link import Link
 
@@ -53,13 +54,23 @@ class Strays:
             yield
 
 
-def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
+def fuzz(
+    executor: Executor, plan: Plan, link: Link, strays: Strays, secrets: Collection[str]
+) -> str:
     """Returns why the test skipped every input, if it did."""
     runner = Runner(executor, plan, link)
     fuzzer = Fuzzer(runner, Objective(runner, plan, link), plan)
+    if plan.is_watched:
+        fuzzer.show_to(Watcher(runner, link, secrets))
+    surveyed = 0
 
     def before_report() -> None:
+        nonlocal surveyed
         fuzzer.summarize()
+        # A hang or a crash may end the slice with no last word.
+        if plan.aims and runner.progress.coverage > surveyed:
+            surveyed = runner.progress.coverage
+            runner.progress.reached = dict(fuzzer.survey.files(link.root))
         forget_captured_output()
 
     runner.before_report = before_report
@@ -73,6 +84,7 @@ def fuzz(executor: Executor, plan: Plan, link: Link, strays: Strays) -> str:
             driver.run(fuzzer, plan.seed)
         fuzzer.run()
     fuzzer.summarize(is_last=True)
+    runner.progress.reached = dict(fuzzer.survey.files(link.root))
     with contextlib.suppress(SliceOver):
         runner.flush()
     is_skipped = plan.opening and executor.skips >= executor.executions > 0

@@ -1,10 +1,11 @@
 """The messages between the coordinator and a worker. `replay.jobs` has more jobs."""
 
 from collections.abc import Hashable, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic, Literal, NamedTuple
 
+from fuzzbridge.changes.checkout import Checkout
 from fuzzbridge.choices.current_input import History, Running
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.errors import InternalError, UsageError
@@ -35,6 +36,20 @@ class Setup:
     """What an earlier worker has found out about Hypothesis."""
     coverage_sources: tuple[str, ...] | None = None
     """If given, coverage.py measures from before the first import."""
+    checkout: Checkout | None = None
+    """If given, it runs the merge base."""
+
+    def moved_to(self, checkout: Checkout) -> "Setup":
+        paths = tuple(map(checkout.moved_word, self.selection.paths))
+        return replace(
+            self,
+            root=checkout.moved(self.root),
+            corpus=checkout.moved(self.corpus),
+            folder=checkout.moved(self.folder),
+            selection=replace(self.selection, paths=paths),
+            pytest_arguments=tuple(map(checkout.moved_word, self.pytest_arguments)),
+            checkout=checkout,
+        )
 
 
 @dataclass(frozen=True)
@@ -51,9 +66,15 @@ class Finish(Job[None]):
 
 @dataclass(frozen=True)
 class Fuzz(Job[int]):
-    """Sends `Progress` and `Found`. Returns how many properties the test called."""
+    """Sends `Imported`, `Progress` and `Found`. Returns how many properties the test called."""
 
     plan: Plan
+
+
+class Imported(NamedTuple):
+    """What `hypothesis fuzz` had stored."""
+
+    tapes: list[bytes]
 
 
 class Gain(NamedTuple):

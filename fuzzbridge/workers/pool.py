@@ -17,6 +17,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
+from fuzzbridge.changes.checkout import Checkout
 from fuzzbridge.errors import InternalError, UsageError
 from fuzzbridge.findings.finding import Launch
 from fuzzbridge.findings.ids import TargetId
@@ -121,9 +122,9 @@ class Pool:
         return launch._replace(arguments=self.redactor.value(launch.arguments))
 
     def __enter__(self) -> Self:
-        self._scratch = Path(tempfile.mkdtemp(prefix="fuzzbridge-"))
+        self.scratch = Path(tempfile.mkdtemp(prefix="fuzzbridge-"))
         main = "fuzzbridge.workers.reaper:main"
-        self._reaper = spawn(main, [], str(self._scratch), stdin=subprocess.PIPE, bufsize=0)
+        self._reaper = spawn(main, [], str(self.scratch), stdin=subprocess.PIPE, bufsize=0)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -140,11 +141,19 @@ class Pool:
                 process.kill()
             self._reaper.kill()
             self._reaper.communicate()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def start(self, files: Iterable[str] | None = None, launch: Launch | None = None) -> Process:
+    def start(
+        self,
+        files: Iterable[str] | None = None,
+        launch: Launch | None = None,
+        checkout: Checkout | None = None,
+    ) -> Process:
         """A process that has run nothing, and collects these files or else the whole selection."""
         setup = self._setup_for(files, launch)
+        if checkout is not None:
+            # The base may lack other files of the selection.
+            setup = replace(setup, files=None if files is None else tuple(files)).moved_to(checkout)
         if (spare := self._spare) and spare.is_alive and _covers(spare.setup, setup):
             self._spare = None
             return spare
@@ -153,7 +162,7 @@ class Pool:
         number = next(
             number for number in itertools.count(self.first_number) if number not in taken
         )
-        self._processes.append(Process(setup, number, self._scratch, self._tell_reaper))
+        self._processes.append(Process(setup, number, self.scratch, self._tell_reaper))
         return self._processes[-1]
 
     def keep_spare(
@@ -322,4 +331,4 @@ def _is_one_script(selection: Selection) -> bool:
 
 
 def _covers(has: Setup, wanted: Setup) -> bool:
-    return (has.files, has.launch) == (wanted.files, wanted.launch)
+    return (has.files, has.launch, has.root) == (wanted.files, wanted.launch, wanted.root)

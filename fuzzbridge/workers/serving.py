@@ -10,7 +10,7 @@ import pytest
 from hypothesis.errors import HypothesisException
 
 from fuzzbridge import bridge
-from fuzzbridge.bridge import reference
+from fuzzbridge.bridge import database, reference
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.handover import State
 from fuzzbridge.bridge.reencoding import reencode
@@ -40,13 +40,19 @@ from fuzzbridge.replay.replaying import Replayer
 from fuzzbridge.targets.collector import Collector
 from fuzzbridge.targets.protocol import Account, Protocol
 from fuzzbridge.workers import fuzzing, observers, shrinking
-from fuzzbridge.workers.jobs import Collect, Explain, Fuzz, JobResult, Measure, Shrink
+from fuzzbridge.workers.jobs import Collect, Explain, Fuzz, Imported, JobResult, Measure, Shrink
 from fuzzbridge.workers.link import Link
 
 
 class Server:
-    def __init__(self, session: pytest.Session, collector: Collector, link: Link) -> None:
-        self._collector, self._link = collector, link
+    def __init__(
+        self,
+        session: pytest.Session,
+        collector: Collector,
+        link: Link,
+        check_imports: Callable[[], None],
+    ) -> None:
+        self._collector, self._link, self._check_imports = collector, link, check_imports
         self._protocol = Protocol(session, link.current.tear_down)
         self._memory_at_start = owned_memory()
         self._strays = fuzzing.Strays()
@@ -59,9 +65,11 @@ class Server:
                 result.value = self._collector.collection
             else:
                 self._check_room(memory)
+                self._check_imports()
                 self._run(job, result)
+                self._check_imports()
         except UsageError as error:
-            result.error = UsageError(str(error))
+            result.value, result.error = None, UsageError(str(error))
         except BaseException:
             result.error = InternalError(traceback.format_exc())
             if not bridge.is_tested():
@@ -132,7 +140,11 @@ class Server:
                 return outcome, lambda account: self._judged(replayer.result, account)
             case Fuzz(plan=plan):
                 result.is_last = plan.engine == "libFuzzer"
-                result.skip = fuzzing.fuzz(_executor(state, compiled), plan, link, self._strays)
+                if plan.imports and (tapes := database.saved_by_hypofuzz(state, item.nodeid)):
+                    link.send(Imported(tapes))
+                    plan.inputs += tapes
+                executor = _executor(state, compiled)
+                result.skip = fuzzing.fuzz(executor, plan, link, self._strays, result.secrets)
                 return None, lambda account: account.calls
             case FindLeak():
                 finder = LeakFinder(job, link)
@@ -153,6 +165,8 @@ class Server:
                 value = inspect_test(item, state)
             case Encode():
                 value = converting.encode(job, state, link)
+                if not job.seeds:
+                    value = database.saved_by_hypofuzz(state, item.nodeid)
         return None, lambda _: value
 
     def _judged(self, replayed: Replayed, account: Account) -> Replayed:

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from fuzzbridge.bridge.compatibility import can_compile
+from fuzzbridge.changes.imports import BaseImports
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings import diagnosis
@@ -44,12 +45,15 @@ class Session:
         self._collector = Collector(setup.root, setup.corpus, setup.files, is_filtered=is_filtered)
         self._last: JobResult[Any] | None = None
         self._error: BaseException | None = None
+        self._base = BaseImports(setup.checkout) if setup.checkout else None
 
     def run(self) -> JobResult[Any]:
         """Returns the result of `Finish`."""
         setup = self._setup
         if setup.is_attached:
             viewing.terminal()
+        if self._base is not None:
+            self._base.install()
         library.hide_mutator()
         keep_sources()
         if setup.coverage_sources is not None:
@@ -126,7 +130,8 @@ class Session:
         collector, compiles = self._collector, self._setup.compiles
         collector.classify(session)
         collector.collection.compiles = can_compile() if compiles is None else compiles
-        server = Server(session, collector, self._link)
+        check = self._base.check if self._base else lambda: None
+        server = Server(session, collector, self._link, check)
         with open(os.devnull, "wb") as null:
             os.dup2(null.fileno(), 2)
         sampler.leave_a_stack_at_death(self._scratch)

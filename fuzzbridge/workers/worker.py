@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import gc
 import sys
 import threading
 import traceback
@@ -47,6 +48,8 @@ def _run_exit_hooks() -> None:
 def _serve(
     setup: Setup, scratch: Path, connection: Connection, samples: Connection
 ) -> JobResult[Any]:
+    # Imports make many objects and no garbage.
+    gc.disable()
     from fuzzbridge import bridge
 
     try:
@@ -55,4 +58,5 @@ def _serve(
         if bridge.is_tested():
             raise
         raise bridge.unknown_release("is laid out") from None
+    gc.enable()
     return Session(setup, scratch, connection, samples).run()

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterable
 from itertools import islice
-from operator import sub
+from operator import eq, sub
 from typing import Any
 
+from fuzzbridge.instrument.operands import Operands
 from fuzzbridge.instrument.plain import numbers_of
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.search.feedback import Feature, Feedback, Scores
@@ -43,6 +44,16 @@ class Nearness(Feedback):
 
     def slopes(self) -> Iterable[Feature]:
         return self.best
+
+
+def nearest_pair(operands: Operands) -> tuple[Any, Any]:
+    pairs = list(zip(operands.lefts, operands.rights, strict=True))
+    if operands.test > Test.GREATER:
+        return pairs[-1]
+    try:
+        return max(pairs[::-1], key=lambda pair: EQUAL if eq(*pair) else _likeness(*pair))
+    except OverflowError:
+        return pairs[-1]
 
 
 def _closeness(gap: Any) -> float:

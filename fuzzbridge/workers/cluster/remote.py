@@ -17,6 +17,7 @@ from typing import Any, Self
 
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.sources import digest_of
 from fuzzbridge.replay.jobs import Job
 from fuzzbridge.workers.jobs import JobResult
 from fuzzbridge.workers.monitor import Limits
@@ -137,7 +138,7 @@ class Cluster:
             setup, selection=replace(setup.selection, paths=relative), folder=folder
         )
         self._digests = {
-            f: task.digest_of(setup.root / f) for f in files if (setup.root / f).is_file()
+            f: digest_of((setup.root / f).read_bytes()) for f in files if (setup.root / f).is_file()
         }
         self._workers: list[RemoteWorker] = []
         self._size, self._trouble, self._is_closed = 0, "", False

@@ -1,7 +1,6 @@
 """The Dask task: holds one worker in the machine's checkout, and relays its messages."""
 
 import contextlib
-import hashlib
 import os
 import pickle
 import queue
@@ -19,6 +18,7 @@ from distributed import Queue, get_client, get_worker
 
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.ids import TargetId
+from fuzzbridge.findings.sources import digest_of, read_source
 from fuzzbridge.store.root import project_root
 from fuzzbridge.store.settings import Settings
 from fuzzbridge.targets.collection import Selection
@@ -48,10 +48,6 @@ class Ticket:
 def versions() -> str:
     """Hypothesis defines what choices mean, and fuzzbridge what messages do."""
     return " and ".join(f"{name} {version(name)}" for name in ("fuzzbridge", "hypothesis"))
-
-
-def digest_of(file: Path) -> str:
-    return hashlib.sha256(b"\n".join(file.read_bytes().splitlines())).hexdigest()
 
 
 def packed(message: object) -> bytes:
@@ -148,6 +144,7 @@ def _relay(worker: Process, ticket: Ticket, inbox: "queue.SimpleQueue[bytes]") -
 
 def _difference(target: str, ticket: Ticket, root: Path) -> str:
     path = TargetId.parse(target).path
-    if not path or ((root / path).is_file() and digest_of(root / path) == ticket.digests.get(path)):
+    source = read_source(str(root / path)) if path else None
+    if not path or (source is not None and digest_of(source) == ticket.digests.get(path)):
         return ""
     return f"{root / path} differs from the file here; check out one commit"

@@ -1,0 +1,1 @@
+"""What differs from a merge base, and a checkout of that base to run findings in."""

@@ -1,0 +1,55 @@
+"""What `hypothesis fuzz` has stored is taken in."""
+
+import subprocess
+import sys
+
+import pytest
+
+from fuzzbridge.choices import tape
+from fuzzbridge.store.corpus import Corpus
+
+TESTS = """
+    import hashlib
+
+    @given(st.text())
+    def test_digest(text):
+        assert hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:8] != "2bb80d53"
+"""
+# Under the keys of HypoFuzz 25.11.
+STORE = """
+from hypothesis import settings
+from hypothesis.database import choices_to_bytes
+from hypothesis.internal.reflection import function_digest
+import test_it
+
+test = test_it.test_digest.hypothesis.inner_test
+test._hypothesis_internal_add_digest = b"test_it.py::test_digest"
+for suffix, text in [(b".hypofuzz.corpus", "covers"), (b".fixed", "mended"), (b"", "secret")]:
+    settings().database.save(function_digest(test) + suffix, choices_to_bytes([text]))
+"""
+
+
+@pytest.fixture
+def moved(project):
+    project.write_test(TESTS)
+    subprocess.run([sys.executable, "-c", STORE], cwd=project.root, check=True)
+    return project
+
+
+def stored(project):
+    store = Corpus(project.root / "corpus").target("test_it.py::test_digest")
+    return {tape.decode(saved)[0] for saved in store.inputs()}
+
+
+def test_the_first_run_takes_it_in(moved):
+    run = moved.run("--no-shrink", "-x")
+    assert [each["arguments"] for each in run.findings] == [{"text": "'secret'"}], run
+    assert stored(moved) >= {"covers", "mended", "secret"}
+
+
+def test_corpus_add_takes_it_in(moved):
+    status, output = moved.command("corpus", "add")
+    assert (status, stored(moved)) == (0, {"covers", "mended", "secret"}), output
+    moved.write_test(TESTS.replace("2bb80d53", "00000000"))
+    status, output = moved.command("corpus", "add", "test_it.py")
+    assert status == 2 and "holds nothing from `hypothesis fuzz`" in output
