@@ -2,12 +2,24 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
+from functools import cache
 from pathlib import Path
 
+from hypothesis import strategies as st
+from hypothesis.configuration import storage_directory
+
 PRELUDE = "from hypothesis import assume, example, given, settings, strategies as st\n"
+
+
+@cache
+def _unicode_tables():
+    """Hypothesis would take seconds to make them again in each project."""
+    st.text().validate()
+    return storage_directory("unicode_data").path
 
 
 class Project:
@@ -15,6 +27,8 @@ class Project:
         self.root = root
         root.mkdir(exist_ok=True)
         self.write("pyproject.toml", "")
+        shutil.copytree(_unicode_tables(), root / ".hypothesis/unicode_data", dirs_exist_ok=True)
+        self.write(".hypothesis/.gitignore", "*\n")
 
     def write(self, name, text):
         path = self.root / name

@@ -80,7 +80,10 @@ def test_the_night_keeps_its_corpus_when_it_fails(project):
     upload = night["Upload the reports and findings"]
     assert upload["if"] == "always()"
     assert upload["with"]["path"].split() == ["fuzz-reports", "corpus/findings"]
-    assert "Restore the findings" not in steps(project, "pull-request")
+    pull_request = steps(project, "pull-request")
+    assert "Restore the findings" not in pull_request
+    assert pull_request["Check out"]["with"]["fetch-depth"] == 0
+    assert '--changed "origin/$GITHUB_BASE_REF"' in pull_request["Fuzz"]["run"]
 
 
 def test_cached_findings_never_override_or_revive_committed_ones(project):

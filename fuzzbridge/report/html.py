@@ -27,6 +27,7 @@ _CAPTIONS = {
     "notes": "Notes",
     "traceback": "Traceback",
     "error": "Error",
+    "explanation": "What matters",
     "replay": "Reproduce",
 }
 

@@ -112,6 +112,8 @@ if __name__ == "__main__":
     if action == "fuzz":
         fuzz(script, Path(given), more)
     elif action == "run":
+        # It takes many seconds, and one input needs no guidance.
+        atheris.instrument_all = lambda: None
         run_script(script, given, *more)
     else:
         cover(script, Path(given))
