@@ -39,6 +39,15 @@ class Project:
     def write_test(self, text, name="test_it.py"):
         return self.write(name, PRELUDE + textwrap.dedent(text))
 
+    def git(self, *arguments):
+        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        return subprocess.check_output([*command, *arguments], cwd=self.root)
+
+    def commit(self):
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.git("add", ".")
+        self.git("commit", "--quiet", "--message=base")
+
     def start(self, *arguments, env=None, **options):
         # Other plugins in this environment would only slow each start down.
         environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **(env or {})}

@@ -1,7 +1,6 @@
 """`run --changed`: a pull request fails on its own bugs, and on no others."""
 
 import shutil
-import subprocess
 import textwrap
 
 import pytest
@@ -48,18 +47,6 @@ def test_elsewhere(count):
 """
 
 
-def git(project, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    command = ["git", *identity, *arguments]
-    return subprocess.run(command, cwd=project.root, check=True, capture_output=True).stdout
-
-
-def commit(project):
-    git(project, "init", "--quiet", "--initial-branch=main")
-    git(project, "add", ".")
-    git(project, "commit", "--quiet", "--message=base")
-
-
 def edit(project, name, old, new):
     text = (project.root / name).read_text()
     assert old in text
@@ -73,7 +60,7 @@ def shop(project):
     project.write("src/shop/_version.py", "VERSION = 1")
     project.write(".gitignore", "_version.py\ncorpus\nresult.json\n.*/\n__pycache__\n")
     project.write_test(TESTS, "tests/test_shop.py")
-    commit(project)
+    project.commit()
     return project
 
 
@@ -91,7 +78,7 @@ def test_old_bugs_do_not_fail_a_harmless_change(shop):
         shop, "src/shop/__init__.py", "return count * 2", "total = count + count\n    return total"
     )
     edit(shop, "src/shop/__init__.py", "    return count\n", "    return +count\n")
-    before = git(shop, "status", "--porcelain"), git(shop, "worktree", "list")
+    before = shop.git("status", "--porcelain"), shop.git("worktree", "list")
     run = run_changed(shop, "--junit", ".r/j.xml", "--sarif", ".r/s", "--html", ".r/h.html")
     assert run.status == 0, run
     assert statuses(run) == [("AssertionError", "present"), ("KeyError", "present")]
@@ -99,7 +86,7 @@ def test_old_bugs_do_not_fail_a_harmless_change(shop):
     assert run.report["change"]["targets"] == ["tests/test_shop.py::test_price"]
     assert "Inputs reached 2 of 3 statements" in run.output
     assert "Not reached: src/shop/__init__.py:18: return +count" in run.output
-    assert (git(shop, "status", "--porcelain"), git(shop, "worktree", "list")) == before
+    assert (shop.git("status", "--porcelain"), shop.git("worktree", "list")) == before
 
 
 @pytest.mark.parametrize("is_copied", [False, True])
@@ -145,7 +132,7 @@ def test_a_finding_fails_the_run_when_the_base_cannot_run_it(shop):
 )
 def test_a_base_is_not_run_with_what_the_change_has_installed(shop, tmp_path, name, text, why):
     shop.write(name, text)
-    git(shop, "add", ".")
+    shop.git("add", ".")
     change = change_since("main", shop.root)
     (scratch := tmp_path / "scratch").mkdir()
     if why is None:
@@ -159,7 +146,7 @@ def test_a_reference_that_gives_no_merge_base_is_refused(shop, tmp_path):
     for reference in ("nowhere", "--output=x", ""):
         with pytest.raises(UsageError, match="is no commit of this repository"):
             change_since(reference, shop.root)
-    git(shop, "clone", "--quiet", "--depth=1", shop.root.as_uri(), tmp_path / "clone")
+    shop.git("clone", "--quiet", "--depth=1", shop.root.as_uri(), tmp_path / "clone")
     with pytest.raises(UsageError, match="fetch-depth: 0"):
         change_since("HEAD~1", tmp_path / "clone")
     with pytest.raises(UsageError, match="not a git repository"):
@@ -198,7 +185,7 @@ def test_what_is_aimed_at(project):
     """)
     project.write("a b.py", source)
     project.write("user.py", "def use(x):\n    x += 1\n    return x == m.PATTERN\n")
-    commit(project)
+    project.commit()
     for old, new in [("= 3", "= 4"), ("x=1", "x=2"), ("  1,", "  2,"), ("A comment", "Words")]:
         source = source.replace(old, new)
     project.write("a b.py", source.replace("    if x is None:\n        return\n", ""))
@@ -217,8 +204,8 @@ def test_the_changed_statements_are_those_that_were_edited(project):
         return "def f():\n" + "".join(f"    x{n} = {int(n in edited)}\n" for n in range(12))
 
     project.write("a.py", source(()))
-    commit(project)
-    git(project, "config", "diff.interHunkContext", "5")
+    project.commit()
+    project.git("config", "diff.interHunkContext", "5")
 
     @settings(derandomize=True, database=None, deadline=None, max_examples=15)
     @given(st.sets(st.integers(0, 11)))

@@ -100,6 +100,8 @@ def example(tmp_path_factory):
             assert data.hex().isascii()
         """,
     )
+    project.commit()
+    project.git("update-ref", "refs/remotes/origin/main", "main")
     [finding] = project.run("tests/test_rows.py", "-x").findings
     return project.root, finding["file"]
 
@@ -127,7 +129,7 @@ def filled_in(word, project, finding):
         project.write(file, "bad")
     elif file.startswith("harnesses") and (ROOT / file).exists():
         shutil.copytree(ROOT / "harnesses", project.root / "harnesses", dirs_exist_ok=True)
-    return word.replace("$BUDGET", "2m")
+    return word.replace("$BUDGET", "2m").replace("$FOCUS", "--changed=main")
 
 
 @pytest.mark.parametrize("words", shown_commands())

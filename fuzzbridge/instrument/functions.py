@@ -26,7 +26,12 @@ def functions_of(filenames: Collection[str]) -> list[FunctionType]:
     index = index_imported_functions()
     imported = (function() for name in filenames for function in index.get(name, ()))
     later = (each for each in _unfrozen_functions() if each.__code__.co_filename in filenames)
-    return [*filter(None, imported), *later]
+    # The order decides which counter a branch gets, so it must not depend on hashes or addresses.
+    return sorted([*filter(None, imported), *later], key=_position)
+
+
+def _position(function: FunctionType) -> tuple[str, int]:
+    return function.__code__.co_filename, function.__code__.co_firstlineno
 
 
 def _unfrozen_functions() -> list[FunctionType]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.dissection import assemble
@@ -14,7 +15,7 @@ from fuzzbridge.search.trial import Trial
 _MOST_LET_THROUGH, _LEAST_LET_THROUGH = 0.002, 0.00002
 _HELD_PER_REPORT = 1000
 _POSITIONS = 32
-_DEATHS_PER_DOUBT = 3
+_DEATHS_PER_DOUBT, _SURVIVALS = 3, 10
 
 
 class CrashFilter:
@@ -37,7 +38,7 @@ class CrashFilter:
         ]
         self._bars_invention = plan.wary and bool(plan.inputs)
         self._let_through = max(_MOST_LET_THROUGH / (1 + len(fatal) ** 2 / 10), _LEAST_LET_THROUGH)
-        self._held = 0
+        self._held, self._risks = 0, count()
         self.any = bool(self._fatal or self._triggers)
 
     def vet(self, trial: Trial) -> Trial | None:
@@ -58,14 +59,19 @@ class CrashFilter:
             choices = record.choices
         if tuple(choices) in self._fatal and tape.encode(choices) in self._fatal_tapes:
             return self._hold()
-        return self._is_suspect(choices) and self._mostly_hold()
+        if self._is_suspect(choices):
+            return self._mostly_hold()
+        if not any(_has_all(choices, trigger, or_beyond=True) for trigger in self._thresholds):
+            return False
+        if not (is_held := self._mostly_hold()) and next(self._risks) == _SURVIVALS:
+            # Past a real threshold, this process would have died by now.
+            self._thresholds = []
+        return is_held
 
     def _is_suspect(self, choices: list[Choice]) -> bool:
-        return (
-            any(at >= len(choices) or choices[at] not in safe for at, safe in self._safe.items())
-            or any(_has_all(choices, trigger, or_beyond=False) for trigger in self._triggers)
-            or any(_has_all(choices, trigger, or_beyond=True) for trigger in self._thresholds)
-        )
+        return any(
+            at >= len(choices) or choices[at] not in safe for at, safe in self._safe.items()
+        ) or any(_has_all(choices, trigger, or_beyond=False) for trigger in self._triggers)
 
     def _mostly_hold(self) -> bool:
         return self._random() > self._let_through and self._hold()
