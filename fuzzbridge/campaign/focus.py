@@ -53,11 +53,12 @@ class Focus:
             ]
             if any(self._functions[file.digest].keys() & functions for file, functions in ran):
                 return 0
-            return 3 if ran else 6
+            return 6 if ran else 9
         words = self._words_of(target.path)
         if any(name.strip("_").lower() in target.name.lower() for name in self._names):
             return 1
-        return 5 - 2 * bool(words & self._names) - bool(words & self._modules)
+        is_its_file = any(module.strip("_") in Path(target.path).stem for module in self._modules)
+        return 8 - 3 * is_its_file - 2 * bool(words & self._names) - bool(words & self._modules)
 
     def note(self, target_id: str, reached: Iterable[Reached]) -> None:
         self._mark(target_id, None, _FOR_ANY)

@@ -77,7 +77,7 @@ class Schedule(Generic[Item]):
         self._total_gain_rate = 0.0
         self._usual_overhead = FIRST_TURN
         self._exploring = 0.0
-        """By how many seconds first turns are ahead of later ones."""
+        """By how many seconds the turns that miss the focus are ahead of those that serve it."""
 
     def add(self, target: Item, share: Share | None = None) -> None:
         """In the order of their ranks."""
@@ -130,7 +130,9 @@ class Schedule(Generic[Item]):
         """After a turn, which with its set-up and its triage took `elapsed`."""
         share = self._shares[target]
         self._running.remove(target)
-        self._exploring += elapsed * (not share.turns)
+        if not share.turns:
+            # A first turn that comes near the change has served the focus too.
+            self._exploring += -elapsed if target.is_near else elapsed
         share.workers, share.turns = share.workers - 1, share.turns + 1
         share.seconds += elapsed
         self._set_up[target.path] = max(set_up, self._set_up.get(target.path, 0))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -19,6 +20,7 @@ _PINS = re.compile(
     r"(^|/)(setup\.(py|cfg)|(uv|poetry|pdm|pixi|Pipfile|Cargo)\.lock|pylock[^/]*\.toml"
     r"|[^/]*(requirements|constraints)[^/]*\.txt|requirements/[^/]*\.txt)$"
 )
+_UNICODE_TABLES = ".hypothesis/unicode_data"
 _GENERATES_NOTHING = (".py", ".pyi", ".md", ".rst")
 
 
@@ -73,7 +75,10 @@ def check_out(change: Change, scratch: Path) -> Checkout:
             frozenset((*change.tracked, *change.untracked)),
             all(name.endswith(_GENERATES_NOTHING) for name in change.tracked),
         )
-        checkout.moved(Path.cwd()).mkdir(parents=True, exist_ok=True)
+        (here := checkout.moved(Path.cwd())).mkdir(parents=True, exist_ok=True)
+        # Hypothesis would take seconds to make these again.
+        if os.path.isdir(_UNICODE_TABLES) and here != Path.cwd():
+            shutil.copytree(_UNICODE_TABLES, here / _UNICODE_TABLES, dirs_exist_ok=True)
     return checkout
 
 
