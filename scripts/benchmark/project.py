@@ -49,7 +49,7 @@ class Project:
         for file in files:
             shutil.copy(file, self.folder)
 
-    def fuzzbridge(self, *arguments, seed=1, jobs=1, engine=""):
+    def fuzzbridge(self, *arguments, seed=1, jobs=1, engine="", interrupt_after=None):
         """The JSON of one `fuzzbridge run` from an empty corpus."""
         report = self.folder / "report.json"
         report.unlink(missing_ok=True)
@@ -57,8 +57,16 @@ class Project:
             shutil.rmtree(learnt, ignore_errors=True)
         command = [Path(sys.executable).with_name("fuzzbridge"), "run", *arguments]
         command += ["--seed", seed, "--jobs", jobs, "--json", report]
+        if interrupt_after:
+            command[:0] = [
+                "timeout",
+                "--preserve-status",
+                "--foreground",
+                "--signal=INT",
+                interrupt_after,
+            ]
         done = self.run(command, FUZZBRIDGE_ENGINE=engine)
-        if done.returncode not in (0, 1, 2) or not report.exists():
+        if done.returncode not in ((130,) if interrupt_after else (0, 1, 2)) or not report.exists():
             raise _broken(done)
         return json.loads(report.read_text())
 

@@ -53,7 +53,7 @@ def parse_options():
     add = parser.add_argument_group("scale").add_argument
     add("--worker-seconds", type=float, default=10.0, help="default: %(default)s")
     add("--targets", type=int, default=200, help="they share 0.6 s each")
-    add("--long-minutes", type=float, default=20.0, help="default: %(default)s")
+    add("--long-minutes", type=float, default=30.0, help="default: %(default)s")
     if parser.parse_args().quick:
         parser.set_defaults(suites=["bugs"], cases=["hard", "real_hard"], only="fuzzbridge")
         parser.set_defaults(seeds=3, seconds=3.0, warm_only=True, peers=[])

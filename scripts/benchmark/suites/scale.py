@@ -12,7 +12,8 @@ from markdown import goals, number, section
 _LIGHT_TEST = "distinct.py::test_correct_key"
 _STARTS = 5
 _SECONDS_PER_TARGET, _TARGETS_PER_FILE = 0.6, 10
-_PERIODS, _STEADY = 5, 0.2
+_CROWD, _CROWD_SECONDS, _MOST_LOST = 2000, 60, 0.15
+_PERIODS, _STEADY = 5, 0.1
 
 # The test notes the time of its first execution, and of every so many after that.
 _TICKING = """
@@ -45,6 +46,7 @@ def start(bench):
     return {
         _workers_goal: bench.run_now(_workers),
         _start_up_goal: bench.run_now(_start_up),
+        _crowd_goal: bench.run_now(_crowd),
         _long_run_goals: bench.submit(_long_run),
         _many_targets_goals: bench.submit(_many_targets),
     }
@@ -102,53 +104,81 @@ def _start_up_goal(delays):
     yield "The first execution within 1.5 s, with a warm cache", figure, median(delays) <= 1.5
 
 
-def _many_targets(bench, project):
+def _write_targets(project, count):
     project.copy(ROOT / "harnesses" / "distinct.py")
-    count = bench.options.targets
     for first in range(0, count, _TARGETS_PER_FILE):
         indices = range(first, min(first + _TARGETS_PER_FILE, count))
         tests = "".join(_ONE_OF_MANY.format(index=index) for index in indices)
         project.write(f"test_from_{first}.py", _MANY_HEADER + tests)
 
+
+def _watched(project, *arguments, **options):
+    """A run's targets, and its memory each second."""
+    samples = []
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(project.fuzzbridge, *arguments, **options)
+        while not wait([run], timeout=1).done:
+            samples.append((time.time(), _mebibytes(project)))
+    return run.result()["targets"], samples
+
+
+def _crowd(bench, project):
+    _write_targets(project, _CROWD)
+
+    def measure():
+        targets, samples = _watched(project, "--time", _CROWD_SECONDS, jobs=2)
+        fuzzed = sum(target["status"] == "fuzzed" for target in targets)
+        return {"fuzzed": fuzzed, "peak": max(size for _, size in samples)}
+
+    return bench.journal.ours("scale crowd", measure)
+
+
+def _crowd_goal(run):
+    goal = f"All of {_CROWD:,} targets get a turn in {_CROWD_SECONDS} s on two workers"
+    yield goal, f"{run['fuzzed']:,}, in {run['peak']:.0f} MiB", run["fuzzed"] == _CROWD
+
+
+def _many_targets(bench, project):
+    _write_targets(project, count := bench.options.targets)
+
     def measure():
         alone = project.search(bench.options.worker_seconds, _LIGHT_TEST)
         started = time.monotonic()
-        targets = project.fuzzbridge("--time", f"{count * _SECONDS_PER_TARGET}s")["targets"]
+        targets, samples = _watched(project, "--time", f"{count * _SECONDS_PER_TARGET}s")
         return {
             "targets": len(targets),
             "elapsed": time.monotonic() - started,
             "searched": sum(target["seconds"] for target in targets),
             "executions": sum(target["executions"] for target in targets),
             "rate_alone": alone["executions"] / alone["seconds"],
+            "peak": max(size for _, size in samples),
         }
 
     return bench.journal.ours(f"scale {count} targets", measure)
 
 
 def _many_targets_goals(run):
-    goal = f"At most 20% of {run['elapsed']:.0f} s lost with {run['targets']} targets"
+    goal = f"At most {_MOST_LOST:.0%} of {run['elapsed']:.0f} s lost with {run['targets']} targets"
     outside = 1 - run["searched"] / run["elapsed"]
-    yield f"{goal}: time outside their slices", f"{outside:.0%}", outside <= 0.2
+    figure = f"{outside:.0%}, in {run['peak']:.0f} MiB"
+    yield f"{goal}: time outside their slices", figure, outside <= _MOST_LOST
     # This also counts what a slice spends on instrumenting and on replaying its corpus.
-    shortfall = 1 - run["executions"] / (run["rate_alone"] * run["elapsed"])
-    yield f"{goal}: executions, against one such target", f"{shortfall:.0%}", shortfall <= 0.2
+    lost = 1 - run["executions"] / (run["rate_alone"] * run["elapsed"])
+    yield f"{goal}: executions, against one such target", f"{lost:.0%}", lost <= _MOST_LOST
 
 
 def _long_run(bench, project):
     file, minutes = _ticking_test(project), bench.options.long_minutes
 
     def measure():
-        samples = []
-        with ThreadPoolExecutor(1) as thread:
-            run = thread.submit(project.fuzzbridge, file, "--no-shrink", "--time", f"{minutes}m")
-            while not wait([run], timeout=0.5).done:
-                samples.append((time.time(), _mebibytes(project)))
-            run.result()
+        options = ("--time", "forever", "--html", "page.html")
+        [target], samples = _watched(project, file, *options, interrupt_after=60 * minutes)
         ticks = _take_ticks(project)
         length = (ticks[-1] - ticks[0]) / _PERIODS
         periods = [(ticks[0] + n * length, ticks[0] + (n + 1) * length) for n in range(_PERIODS)]
         return {
             "minutes": minutes,
+            "inputs": target["corpus"],
             "speed": [
                 _TICK_INTERVAL * sum(begin < tick <= end for tick in ticks) / length
                 for begin, end in periods
@@ -172,9 +202,10 @@ def _mebibytes(project):
 
 
 def _long_run_goals(run):
-    goal = f"in each fifth of {run['minutes']:g} minutes: the last within 20% of the second"
+    goal = f"in each fifth of {run['minutes']:g} minutes: the last within {_STEADY:.0%} of"
     speed, memory = run["speed"], run["memory"]
-    is_steady = speed[-1] >= (1 - _STEADY) * speed[1]
-    yield f"Executions a second {goal}", "; ".join(map(number, speed)), is_steady
+    is_steady = speed[-1] >= (1 - _STEADY) * speed[0]
+    yield f"Executions a second {goal} the first", "; ".join(map(number, speed)), is_steady
     is_steady = memory[-1] <= (1 + _STEADY) * memory[1]
-    yield f"Peak MiB {goal}", "; ".join(map(number, memory)), is_steady
+    figure = f"{'; '.join(map(number, memory))} ({run['inputs']:,} inputs stored)"
+    yield f"Peak MiB {goal} the second", figure, is_steady
