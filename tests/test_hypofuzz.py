@@ -24,6 +24,7 @@ import test_it
 
 test = test_it.test_digest.hypothesis.inner_test
 test._hypothesis_internal_add_digest = b"test_it.py::test_digest"
+settings().database.save(b"hypofuzz.test_keys", function_digest(test))
 for suffix, text in [(b".hypofuzz.corpus", "covers"), (b".fixed", "mended"), (b"", "secret")]:
     settings().database.save(function_digest(test) + suffix, choices_to_bytes([text]))
 """

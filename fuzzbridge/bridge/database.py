@@ -21,6 +21,10 @@ def saved_by_hypothesis(state: State) -> list[list[Choice]]:
 
 def saved_by_hypofuzz(state: State, node_id: str) -> list[bytes]:
     """The tapes of the corpus of `hypothesis fuzz`, and of its failures, fixed ones included."""
+    database = state.settings.database
+    # Making a key takes longer than a light test's turn can spare.
+    if database is None or not any(database.fetch(b"hypofuzz.test_keys")):
+        return []
     with pytest.MonkeyPatch.context() as patches:
         if not is_machine(state.test):
             # It tells all tests apart by node id, as pytest's plugin does only parametrized ones.

@@ -110,6 +110,9 @@ class Protocol:
             self._on_tear_down()
             account.errors += self.leave_for(item)
         item._report_sections.clear()
+        # It would keep the reports of every time slice.
+        if reporter := item.config.pluginmanager.get_plugin("terminalreporter"):
+            reporter.stats.clear()
         if own_errors:
             raise own_errors[0]
         return account

@@ -1,5 +1,6 @@
 """In a worker: does one job inside its target's fixtures."""
 
+import gc
 import os
 import traceback
 from collections.abc import Callable
@@ -145,6 +146,8 @@ class Server:
                     plan.inputs += tapes
                 executor = _executor(state, compiled)
                 result.skip = fuzzing.fuzz(executor, plan, link, self._strays, result.secrets)
+                # The next search looks through every object, several times.
+                gc.collect()
                 return None, lambda account: account.calls
             case FindLeak():
                 finder = LeakFinder(job, link)
