@@ -215,3 +215,28 @@ def test_the_changed_statements_are_those_that_were_edited(project):
         assert aimed(project) == {("a.py", f"x{n} = 1", True) for n in edited}
 
     check()
+
+
+def test_a_search_is_steered_toward_the_changed_line(project):
+    branches = "".join(f"    if kind == {n}:\n        return part_{n}(size)\n" for n in range(20))
+    parts = "".join(f"def part_{n}(size):\n    return {n} if size > 5 else 0\n" for n in range(20))
+    project.write("wide.py", f"{parts}def route(kind, size):\n{branches}")
+    project.write_test("""
+        import wide
+
+        @given(st.integers(0, 10**6), st.lists(st.integers()))
+        def test_route(kind, items):
+            with open(".visits", "a") as visits:
+                visits.write("x" * (wide.route(kind, len(items)) == 111))
+    """)
+    project.commit()
+    edit(project, "wide.py", "return 11 if", "return 111 if")
+
+    def visits(*arguments):
+        project.write(".visits", "")
+        assert (
+            project.run("--corpus", f".corpus{len(arguments)}", *arguments, runs=5000).status == 0
+        )
+        return len((project.root / ".visits").read_text())
+
+    assert visits("--changed", "main") > 2 * visits() > 0

@@ -172,8 +172,11 @@ class Campaign:
         yield from self._on_a_core(judge, state.judge_turn(turn, judge, lane, self._triages))
         yield from self._judge_late(lane)
         elapsed = time.monotonic() - started
-        share = self.schedule.give_back(state, elapsed, turn.seconds, set_up, turn.gains)
-        self._books.note(state.target.id, state.result.seconds, share, state.reached)
+        # A slice's own seconds start once its corpus has been replayed.
+        searched = min(turn.seconds, seconds)
+        share = self.schedule.give_back(state, elapsed, searched, set_up, turn.gains)
+        if not state.has_waited():
+            self._books.note(state.target.id, state.result.seconds, share, state.reached)
 
     def _add_calls(self, state: TargetState, calls: int) -> None:
         later = map(state.target.for_call, range(2, min(calls, _MOST_CALLS) + 1))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import Generic, Protocol, TypeVar
 
-FIRST_TURN, _SHORTEST_TURN = 0.05, 0.01
+FIRST_TURN, _SHORTEST_TURN = 0.05, 0.005
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.4, 60.0
 # A target that has not had a turn by the deadline may still get one within this time.
 _LATE_TURNS = 3.0
@@ -15,6 +15,7 @@ _COSTLY_SET_UP = 0.25
 _LONGEST_ALONE = 300.0
 """What is stored is tidied between slices."""
 _LOOK_AHEAD = 64
+_CAUTION = 1.2
 
 
 class Schedulable(Protocol):
@@ -210,11 +211,11 @@ class Schedule(Generic[Item]):
             return FIRST_TURN if target in self._waiting else self._focused_seconds(share)
         if target in self._waiting:
             costs = [each.overhead or self._usual_overhead for each in self._waiting.values()]
-            spare = 0.9 * (fair * rivals - sum(costs)) / len(costs)
+            spare = 0.9 * (fair * rivals - _CAUTION * sum(costs)) / len(costs)
             # A short share is not worth splitting, since each slice starts slowly.
             seconds = fair if fair < 2 * _SHORTEST_SLICE else fair / 2
             return max(_SHORTEST_TURN, min(seconds, _LONGEST_SLICE, spare))
-        return min(max(fair / 3, _SHORTEST_SLICE, 10 * share.overhead), _LONGEST_SLICE)
+        return min(max(fair / 3, _SHORTEST_SLICE, 5 * share.overhead), _LONGEST_SLICE)
 
     def _focused_seconds(self, share: Share) -> float:
         """They grow, since each slice must find its bearings again."""

@@ -37,6 +37,7 @@ from fuzzbridge.workers.pool import Request, Routine, ask
 # An input that has run for this long as the run ends may be a hang, so the run is not green.
 _SUSPECT_SECONDS = 4.0
 _MOST_IDLE_DEATHS = 3
+_LAST_MOMENT = 0.5
 _FIRST_TURN_OF_CALLER = 0.5
 # A known hang is cut short, except for this share of the time, lest it hide a slow failure.
 _FULL_WAITS = 0.2
@@ -95,6 +96,7 @@ class TargetState:
         )
         self._owes_examples, self._is_unshared = target.has_examples, False
         self._trouble, self._findings_seen = "", 0
+        self._came_late = True
         self._solves = True
         """Until a worker goes wrong for no reason that can be found."""
         self.is_serial, self.is_over = settings.serial, False
@@ -144,6 +146,7 @@ class TargetState:
         self._tally.load()
         worker = yield from lane.worker_for(self.target, unshared=self._is_unshared)
         started, turn, reading = time.monotonic(), Turn(), self._tally.begin_slice()
+        self._came_late &= started > self._options.deadline - _LAST_MOMENT
         deadline = max(self._options.deadline, started + 0.05 * (not self._slices))
 
         def on_event(event: Any) -> list[bytes] | None:
@@ -235,7 +238,7 @@ class TargetState:
             result.status, result.reason = "fuzzed", ""
             if not (result.coverage or result.findings or self._options.engine == "blind"):
                 self._tally.remark("It ran no instrumented code, so nothing guided the search.")
-        elif self._has_waited():
+        elif self.has_waited():
             result.status, result.reason = "waited", WAITED
         elif self._restarts.count:
             result.reason = "every valid input hung or killed its worker"
@@ -250,9 +253,13 @@ class TargetState:
             list(map(redactor.text, result.remarks)),
         )
 
-    def _has_waited(self) -> bool:
-        """A run that counts executions has promised them to every target."""
-        return not self._slices and not self.is_over and self._options.runs is None
+    def has_waited(self) -> bool:
+        """Whether it has had no turn, or only the last moment of the run and nothing valid in it.
+
+        A run that counts executions has promised them to every target.
+        """
+        is_untried = self._came_late and self.result.attempts == self.result.rejected
+        return is_untried and not self.is_over and self._options.runs is None
 
     def _compare(self, judge: Judge) -> Routine[None]:
         if self._baseline is not None:

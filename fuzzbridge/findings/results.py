@@ -14,7 +14,7 @@ TargetStatus: TypeAlias = Literal["fuzzed", "skipped", "waited", "unfuzzed"]
 
 NO_TURN = "it got no turn before the time ran out; give more --time, or fewer targets"
 """A target's reason from the start of a run, until it has another or is fuzzed."""
-WAITED = "the budget was too short to give every target a turn; these come first next time"
+WAITED = "the run ended before there was time for it; it comes first next time"
 
 
 @dataclass(frozen=True)
