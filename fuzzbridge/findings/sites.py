@@ -4,6 +4,7 @@ import ast
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from fuzzbridge.findings.origins import Origin, origin_of
@@ -93,7 +94,8 @@ def _with_callers(places: Sequence[Place]) -> list[Spot]:
 
 def stuck_site(samples: Sequence[Sequence[Place]]) -> list[Spot]:
     """A stuck process stops at a random depth. What all the samples share is the stable part."""
-    shared = os.path.commonprefix([list(map(function_of, stack)) for stack in samples])  # noqa: RUF071
+    levels = zip(*(map(function_of, stack) for stack in samples), strict=False)
+    shared = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
     # Library calls come and go within one slow loop.
     depths = [at for at, (file, _) in enumerate(shared) if origin_of(file) is Origin.USER]
     if not depths:

@@ -67,11 +67,15 @@ class Scheduler:
         self._weighed: list[CorpusEntry] = []
         self._cumulative: list[float] = []
         self._picks_left = 0
+        self._favoured = 0
+        """So many of the weighed entries are, and they stand first."""
         self.usual_cost = math.inf
 
     def add(self, entry: CorpusEntry) -> None:
         self.entries.append(entry)
         self._picks_left -= 8
+        if entry.favour > 1 and not self._favoured:
+            self._weigh()
 
     def place(
         self, entry: CorpusEntry, branches: list[int], others: Iterable[Hashable] = ()
@@ -88,17 +92,23 @@ class Scheduler:
         self.reach.update(marks := [*branches, *others])
         entry.rarest = sorted(marks, key=self.reach.__getitem__)[:_RARE_BRANCHES]
 
-    def pick(self) -> CorpusEntry:
+    def wants_favoured(self) -> bool:
+        """Half of the time, if only a few entries come near a changed line."""
+        return 0 < 2 * self._favoured < len(self._weighed) and self._random() < 0.5
+
+    def pick(self, *, favoured: bool = False) -> CorpusEntry:
         self._picks_left -= 1
         if self._picks_left < 0:
             self._weigh()
-        entry = self._weighed[bisect(self._cumulative, self._random() * self._cumulative[-1])]
+        total = self._cumulative[self._favoured - 1 if favoured else -1]
+        entry = self._weighed[bisect(self._cumulative, self._random() * total)]
         entry.picks += 1
         return entry
 
     def _weigh(self) -> None:
         self.entries = [entry for entry in self.entries if not entry.is_retired]
-        entries = self._weighed = self.entries.copy()
+        entries = self._weighed = sorted(self.entries, key=lambda entry: entry.favour == 1)
+        self._favoured = sum(entry.favour > 1 for entry in entries)
         # What it takes to reach a branch, and not what the longest loops take.
         costs = sorted(entry.cost for entry in entries if entry.owned)
         self.usual_cost = min(costs[-1], 2 * costs[3 * len(costs) // 4 - 1])

@@ -54,6 +54,8 @@ class Stage:
         scheduler, queue = self.corpus.scheduler, self.unvisited
         while queue and queue[0][2].is_retired:
             heapq.heappop(queue)
+        if not self.is_awaited() and scheduler.wants_favoured():
+            return (yield from self.parent_of(scheduler.pick(favoured=True)))
         keenness = self.keenness * min(1, 0.1 - 2 * queue[0][0]) if queue else 0
         if self.is_awaited() or self.context.random() < keenness:
             return (yield from self.parent_of(heapq.heappop(queue)[2]))
