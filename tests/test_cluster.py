@@ -1,5 +1,6 @@
 """`run --cluster` on a real Dask cluster, whose workers have a checkout of their own."""
 
+import contextlib
 import json
 import shutil
 import signal
@@ -44,12 +45,17 @@ def checkout_of(project, name):
 
 
 def is_searching(checkout):
-    return any(psutil.pid_exists(int(file.stem)) for file in checkout.glob("*.pid"))
+    """An orphan that has been killed stays a zombie until init gets round to it."""
+    for file in checkout.glob("*.pid"):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if psutil.Process(int(file.stem)).status() != psutil.STATUS_ZOMBIE:
+                return True
+    return False
 
 
-def wait_for_search(process, checkout):
+def wait_for_search(process, checkout, *, to_end=False):
     end = time.monotonic() + 60
-    while not is_searching(checkout):
+    while is_searching(checkout) == to_end:
         assert process.poll() is None and time.monotonic() < end
         time.sleep(0.05)
 
@@ -96,6 +102,7 @@ def test_a_killed_worker_loses_no_finding_and_a_new_worker_takes_over(project, c
     cluster.add_worker(second)
     wait_for_search(process, first)
     doomed.kill()
+    wait_for_search(process, first, to_end=True)
     wait_for_search(process, second)
     process.send_signal(signal.SIGINT)
     output = process.communicate(timeout=60)[0]
@@ -106,7 +113,6 @@ def test_a_killed_worker_loses_no_finding_and_a_new_worker_takes_over(project, c
     assert target["findings"][0]["arguments"] == {"text": "'key'", "number": "73519"}
     assert (project.root / target["findings"][0]["file"]).is_file()
     assert "the Dask worker went away" in output
-    assert not is_searching(first)
 
 
 def test_a_task_that_dask_runs_again_gives_its_thread_back(cluster, tmp_path):
