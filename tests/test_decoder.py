@@ -8,11 +8,13 @@ from given_state import state_for, state_of
 from hypothesis import assume, event, given, note, settings, stateful, target
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from hypothesis.internal.charmap import intervals_from_codec
 from hypothesis.internal.conjecture.data import ConjectureData
 
 from fuzzbridge.bridge import reference
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.outcomes import REJECTED
+from fuzzbridge.bridge.utf8 import utf8_intervals
 from fuzzbridge.choices import tape
 
 
@@ -252,3 +254,7 @@ def test_a_test_that_uses_the_global_random_sees_what_hypothesis_shows_it():
         executor.run([1])
     assert len(seen) == 4
     assert len(set(seen)) == 1
+
+
+def test_our_table_for_utf8_is_the_one_that_hypothesis_works_out():
+    assert utf8_intervals() == intervals_from_codec("utf-8")

@@ -172,8 +172,10 @@ class Triage:
         seconds = min(
             judge.deadline - started - 1 - 2 * judge.pool.start_seconds - wait, _LONGEST_SHRINK
         )
-        if is_contested := self.searches_on or allowance.is_contested(self.result.id):
-            seconds = min(seconds, allowance.for_one() - judge.pool.start_seconds)
+        others_wait = allowance.is_contested(self.result.id)
+        if is_contested := self.searches_on or others_wait:
+            # Where processes start slowly, a lone target would otherwise shrink only at the end.
+            seconds = min(seconds, allowance.for_one() - others_wait * judge.pool.start_seconds)
         if seconds < _SHORTEST_SHRINK:
             return finding
         self._show(f"shrinking: {len(finding.choices)} choices")

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from fuzzbridge.bridge.compatibility import can_compile
+from fuzzbridge.bridge.utf8 import shortcut_utf8
 from fuzzbridge.changes.imports import BaseImports
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.errors import UsageError
@@ -56,6 +57,7 @@ class Session:
             self._base.install()
         library.hide_mutator()
         keep_sources()
+        shortcut_utf8()
         if setup.coverage_sources is not None:
             self._link.coverage = start_coverage(setup.root, setup.coverage_sources)
         # Many projects are only ever tested with `python -m pytest`, from their root.
