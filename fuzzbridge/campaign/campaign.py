@@ -52,7 +52,7 @@ class Campaign:
             options.deadline,
             cores,
             counts_runs=options.runs is not None,
-            has_focus=bool(change and change.aims),
+            has_focus=bool(self.focus and self.focus.aims),
         )
         self._allowance = Allowance(
             options.settings.time * cores,

@@ -1,7 +1,8 @@
 """The files and options that `replay`, `shrink`, `show` and `regress` share."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -50,6 +51,14 @@ def limit_options(command: Command) -> Command:
     )(memory(command))
 
 
+@contextmanager
+def blaming(option: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{option}: {error}") from None
+
+
 def settings_with(paths: Sequence[str | Path] = (), **typed: Any) -> "Settings":
     """The settings of the project in which `paths` lie, overridden by the options given."""
     from fuzzbridge.store.root import project_root
@@ -64,11 +73,9 @@ def settings_with(paths: Sequence[str | Path] = (), **typed: Any) -> "Settings":
     }
     changes = {}
     for name, value in typed.items():
-        try:
-            if value is not None:
+        if value is not None:
+            with blaming(f"--{name}"):
                 changes[name] = readers[name](value)
-        except UsageError as error:
-            raise UsageError(f"--{name}: {error}") from None
     arguments = click.get_current_context().meta.get(_PYTEST_ARGUMENTS, ())
     root = project_root([*map(str, paths), *arguments])
     return dataclasses.replace(load_settings(root), pytest_arguments=arguments, **changes)

@@ -136,19 +136,15 @@ def _change(given: dict[str, Any], root: Path) -> "Change | None":
         return None
     if given["blind"]:
         raise UsageError("--changed cannot go with --blind, which does not see what is reached")
-    try:
+    with inputs.blaming("--changed"):
         return change_since(given["changed"], root)
-    except UsageError as error:
-        raise UsageError(f"--changed: {error}") from None
 
 
 def _quiet(text: str) -> float:
     from fuzzbridge.store.settings import parse_duration
 
-    try:
+    with inputs.blaming("--until-quiet"):
         return parse_duration(text)
-    except UsageError as error:
-        raise UsageError(f"--until-quiet: {error}") from None
 
 
 def _shard(text: str) -> tuple[int, int]:

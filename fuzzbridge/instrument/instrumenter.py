@@ -47,7 +47,7 @@ class Instrumenter:
         self.files: dict[str, File | None] = {}
         self._sighted: dict[str, dict[str, Any]] = {}
         self._by_tripwire: dict[int, list[Unit]] = {}
-        self.awake: list[Unit] = []
+        self._awake: list[Unit] = []
         self._sourceless: set[str] = set()
         self._generated: dict[CodeType, Unit | None] = {}
         self._sighted_code: dict[CodeType, dict[str, Any]] = {}
@@ -106,7 +106,7 @@ class Instrumenter:
         """Whether operands are noted from now on, for the next `operands.Trace`."""
         if on != self.is_tracing:
             self.is_tracing = on
-            for unit in self.awake:
+            for unit in self._awake:
                 code = unit.tracing if on else unit.counting
                 for function in unit.functions:
                     function.__code__ = code
@@ -211,7 +211,7 @@ class Instrumenter:
 
         unit.counting, unit.tracing = link(unit.counting, index_of), link(unit.tracing, index_of)
         unit.awake = True
-        self.awake.append(unit)
+        self._awake.append(unit)
         for function in unit.functions:
             function.__code__ = unit.counting
         self.constants.gather(unit.plain, unit.file.namespace)

@@ -166,10 +166,10 @@ class Server:
                 value = converting.convert(job, state, link)
             case Inspect():
                 value = inspect_test(item, state)
+            case Encode(seeds=[]):
+                value = database.saved_by_hypofuzz(state, item.nodeid)
             case Encode():
                 value = converting.encode(job, state, link)
-                if not job.seeds:
-                    value = database.saved_by_hypofuzz(state, item.nodeid)
         return None, lambda _: value
 
     def _judged(self, replayed: Replayed, account: Account) -> Replayed:
