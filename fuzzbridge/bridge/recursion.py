@@ -1,7 +1,9 @@
 """Gives a script's code the stack that it would have as a program of its own."""
 
 import sys
+import traceback
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 _get_limit, _set_limit = sys.getrecursionlimit, sys.setrecursionlimit
@@ -37,9 +39,12 @@ class Stack:
             limit, self._offset, sys.getrecursionlimit, sys.setrecursionlimit = outer
             _set_limit(limit)
 
-    def from_here(self) -> "Stack":
-        """For a function that the program would call at this depth."""
-        return Stack(self._get(), depth() - (self._offset or 0))
+    def called_by(self, caller: FrameType) -> "Stack":
+        """For a function that atheris would call, from the frame that is now calling us."""
+        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        # In Python 3.11 atheris's calls in C count, and are as many as our own frames.
+        ours = list(frames).index(caller) if sys.version_info >= (3, 12) else 0
+        return Stack(self._get(), depth() - ours - (self._offset or 0))
 
     def _get(self) -> int:
         return _get_limit() - (self._offset or 0)

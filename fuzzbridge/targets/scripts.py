@@ -65,8 +65,7 @@ class Caller:
     def fuzz(self, caller: FrameType) -> None:
         if self.harness is None:
             raise RuntimeError("atheris.Setup must be called before atheris.Fuzz")
-        # Our frames up to here are as many as atheris's own in C.
-        self.harness.stack = self.stack.from_here()
+        self.harness.stack = self.stack.called_by(caller)
         # A search that starts from here needs the real functions.
         self._interception.undo()
         try:
