@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
+from hypothesis import reject
 from hypothesis import strategies as st
+from hypothesis.errors import HypothesisException
 from hypothesis.lowlevel import weighted_booleans
 
+from fuzzbridge.checks.side_effects import SideEffect, guarded
 from fuzzbridge.checks.snapshot import snapshot
 from fuzzbridge.choices.suggestions import suggest
 from fuzzbridge.errors import UsageError
@@ -34,6 +37,17 @@ def with_special(
         return special if is_special else strategy
 
     return weighted_booleans(p=weight).flatmap(pick)
+
+
+@st.composite
+def constructed(draw: st.DrawFn, strategy: st.SearchStrategy[T]) -> T:
+    """For a strategy that calls your constructors. Rejects a value if one raises or has effects."""
+    try:
+        return guarded(draw, strategy)
+    except HypothesisException:
+        raise
+    except (Exception, SideEffect):
+        reject()
 
 
 def copies_of(values: tuple[T, ...]) -> st.SearchStrategy[T]:

@@ -19,6 +19,9 @@ from fuzzbridge.bridge.handover import State
 from fuzzbridge.bridge.harness import harness_of
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
+from fuzzbridge.strategies import constructed
+
+_TRIES = 10
 
 
 class CannotEncode(Exception):
@@ -62,22 +65,49 @@ def gather(state: State, samples: Sequence[bytes]) -> Examples:
     return found
 
 
-def encode_values(state: State, values: Mapping[str, Any]) -> list[Choice]:
+def encode_values(
+    state: State, values: Mapping[str, Any], *, may_lack: bool = False
+) -> list[Choice]:
+    """With `may_lack`, an argument that has no value gets its simplest."""
     strategies = state.stuff.given_kwargs
-    if set(values) != set(strategies):
+    if set(values) != set(strategies) and not may_lack:
         raise CannotEncode(f"the test draws {', '.join(strategies)}, not {', '.join(values)}")
     choices: list[Choice] = []
     with BuildContext(ConjectureData.for_choices(()), wrapped_test=state.wrapped_test):
         for name, strategy in strategies.items():
-            choices += invert(name, strategy, values[name])
+            choices += (
+                invert(name, strategy, values[name]) if name in values else _simplest(strategy)
+            )
     if len(tape.encode(choices)) > limits.INPUT_BYTES:
         raise CannotEncode(f"it is larger than the limit of {limits.INPUT_BYTES:,} bytes")
     return choices
 
 
+def can_make(state: State, name: str, value: Any) -> bool:
+    with BuildContext(ConjectureData.for_choices(()), wrapped_test=state.wrapped_test):
+        try:
+            invert(name, state.stuff.given_kwargs[name], value)
+        except CannotEncode:
+            return False
+    return True
+
+
+def _simplest(strategy: Any) -> tuple[Choice, ...]:
+    """Or a random value's, where a filter refuses the simplest."""
+    for seed in range(_TRIES):
+        data = ConjectureData(random=Random(seed), suffix="fresh" if seed else "simplest")
+        with suppress(Exception, StopTest):
+            data.draw(strategy)
+            return data.choices
+    raise CannotEncode(f"{strategy!r:.200} makes no value")
+
+
 def invert(name: str, strategy: Any, value: Any) -> tuple[Choice, ...]:
     try:
-        inverted = unwrap_strategies(strategy)._invert(value)
+        plain = unwrap_strategies(strategy)
+        if getattr(getattr(plain, "definition", None), "__module__", "") == constructed.__module__:
+            plain = unwrap_strategies(plain.args[0] if plain.args else plain.kwargs["strategy"])
+        inverted = plain._invert(value)
     except Exception as error:
         # The strategy's own filters and maps run here, on a value that it may never make.
         raise CannotEncode(f"{name}: its strategy raised {error!r:.200}") from error

@@ -9,7 +9,7 @@ from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import usable_cores
 from fuzzbridge.errors import UsageError
 from fuzzbridge.store.settings import Settings
-from fuzzbridge.targets.collection import Collection, Selection, Target
+from fuzzbridge.targets.collection import DRAFT_ADVICE, Collection, Selection, Target
 from fuzzbridge.workers.jobs import Batch, Measure, Observer, Reading
 from fuzzbridge.workers.monitor import Limits
 from fuzzbridge.workers.pool import Pool, Request, Routine, ask
@@ -73,8 +73,8 @@ def for_each_target(
         collection = pool.collect(first)
         wanted = [t for t in collection.targets if not settings.for_target(t.id).exclude]
         if not wanted:
-            reasons = [f"{left.id}: {left.reason}" for left in collection.left_out]
-            raise UsageError("\n".join(["no target was found", *reasons[:5]]))
+            reasons = [f"{e.id}: {e.reason}" for e in collection.left_out if e.kind != "plain"]
+            raise UsageError("\n".join(["no target was found", *(reasons[:5] or [DRAFT_ADVICE])]))
         serial = [target for target in wanted if settings.for_target(target.id).serial]
         queue, left = iter([target for target in wanted if target not in serial]), len(wanted)
 

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from fuzzbridge.campaign.corpus_replay import Visit, for_each_target
 from fuzzbridge.errors import UsageError
-from fuzzbridge.replay.jobs import Encode
+from fuzzbridge.replay.jobs import Encode, Job
 from fuzzbridge.store.corpus import Corpus
 from fuzzbridge.store.settings import Settings
+from fuzzbridge.workers.jobs import Import
 from fuzzbridge.workers.pool import Request, Routine, ask
 
 Seed: TypeAlias = tuple[str, bytes | dict[str, Any]]
@@ -54,7 +55,8 @@ def add(
     def encode(visit: Visit) -> Routine[None]:
         target = visit.target
         worker = yield from visit.lane.worker_for(target)
-        result = yield from ask(Request(worker, Encode(target.id, seeds), visit.limits))
+        job: Job[Any] = Encode(target.id, seeds) if seeds else Import(target.id)
+        result = yield from ask(Request(worker, job, visit.limits))
         if result.skip and not seeds:
             return
         if result.value is None:

@@ -13,6 +13,8 @@ from unittest import SkipTest
 from hypothesis.errors import HypothesisException
 
 from fuzzbridge.checks.equality import Equality, show
+from fuzzbridge.checks.refusals import IS_FAILURE, may_raise
+from fuzzbridge.checks.side_effects import no_side_effects
 from fuzzbridge.checks.snapshot import snapshot
 from fuzzbridge.errors import UsageError
 
@@ -24,8 +26,10 @@ __all__ = [
     "commutes",
     "equal",
     "idempotent",
+    "may_raise",
     "metamorphic",
     "no_collisions",
+    "no_side_effects",
     "only_raises",
     "paths_agree",
     "preserves",
@@ -58,7 +62,7 @@ def round_trip(
 ) -> None:
     """`decode(encode(value))` is `value`."""
     encoded = encode(snapshot(value))
-    decoded = decode(snapshot(encoded))
+    decoded = _apply_again(decode, encoded)
     if difference := _differ(value, decoded, equality):
         shown = [("value", value), ("encoded", encoded), ("decoded", decoded)]
         raise _failure("the round trip changed the value", shown, difference)
@@ -67,7 +71,7 @@ def round_trip(
 def idempotent(function: Callable[[T], T], value: T, *, equality: Same = _STRICT) -> None:
     """`function(function(value))` is `function(value)`."""
     once = function(snapshot(value))
-    twice = function(snapshot(once))
+    twice = _apply_again(function, once)
     if difference := _differ(once, twice, equality):
         shown = [("value", value), ("once", once), ("twice", twice)]
         raise _failure(f"{_name(function)} is not idempotent", shown, difference)
@@ -247,6 +251,18 @@ def _labelled(
 def _note(error: Exception, text: str) -> None:
     # Unlike add_note, this works on an exception that is a frozen dataclass.
     vars(error).setdefault("__notes__", []).append(text)
+
+
+def _apply_again(function: Callable[[T], U], result: T) -> U:
+    """Code may refuse the test's value, but not a result of its own."""
+    try:
+        return function(snapshot(result))
+    except _SIGNALS:
+        raise
+    except Exception as error:
+        vars(error)[IS_FAILURE] = True
+        _note(error, f"{_name(function)} was given the result of the first step: {show(result)}")
+        raise
 
 
 def _outcome(

@@ -196,6 +196,31 @@ def add(
     return UsageError.exit_status if refusals else 0
 
 
+@command.command(cls=inputs.TestCommand)
+@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@inputs.plain_test_options
+@corpus_option
+def harvest(
+    targets: tuple[str, ...], tests: tuple[str, ...], folder: Path | None, **given: Any
+) -> None:
+    """Store the values that your plain tests pass to the code that targets call."""
+    from fuzzbridge.campaign import harvesting
+    from fuzzbridge.store.corpus import Corpus
+
+    settings = inputs.settings_with(targets, corpus=folder, **given)
+    corpus = Corpus(settings.corpus)
+    corpus.check_writable()
+    yields, run = harvesting.harvest(targets, tests, corpus, settings)
+    warn(run.remarks)
+    if not run.tests:
+        raise UsageError("no plain test was found. Name their file or folder with --tests")
+    for target, own in yields.items():
+        counts = f"{own.new:,} added, {own.held:,} already stored"
+        unmade = f", {own.unmade:,} that its strategies cannot make" * bool(own.unmade)
+        say(f"{target}: {f'nothing, since {own.reason}' if own.reason else counts + unmade}")
+    say(f"{run} Added {sum(own.new for own in yields.values()):,} inputs to {corpus.folder}")
+
+
 def warn(remarks: list[str]) -> None:
     for remark in dict.fromkeys(remarks):
         say(remark, err=True)

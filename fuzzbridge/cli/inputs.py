@@ -51,6 +51,19 @@ def limit_options(command: Command) -> Command:
     )(memory(command))
 
 
+def plain_test_options(command: Command) -> Command:
+    tests = click.option(
+        "--tests",
+        multiple=True,
+        metavar="PATH",
+        help="The plain tests to run.  [default: those that pytest finds]",
+    )
+    time = click.option(
+        "--time", default="1m", show_default=True, metavar="90s|10m", help="For the plain tests."
+    )
+    return tests(time(limit_options(command)))
+
+
 @contextmanager
 def blaming(option: str) -> Iterator[None]:
     try:

@@ -12,6 +12,7 @@ from fuzzbridge.errors import InternalError, UsageError
 _COMMANDS = (
     "run",
     "list",
+    "draft",
     "show",
     "replay",
     "shrink",

@@ -95,10 +95,7 @@ class Convert(Job[list[Choice]]):
 
 @dataclass(frozen=True)
 class Encode(Job[list[bytes | str]]):
-    """Gives a tape, or the reason for refusing, for each seed. The test does not run.
-
-    With no seeds, it gives the tapes of what `hypothesis fuzz` has stored.
-    """
+    """Gives a tape, or the reason for refusing, for each seed. The test does not run."""
 
     seeds: Sequence[tuple[str, bytes | dict[str, Any]]]
     """What to call it, and a file's content or the arguments by name."""

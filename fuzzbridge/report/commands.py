@@ -15,6 +15,10 @@ def replay_file(file: str) -> str:
     return f"fuzzbridge replay {_path(file)}"
 
 
+def run_file(file: str) -> str:
+    return f"fuzzbridge run {_path(file)}"
+
+
 def show_files(files: list[str]) -> str:
     return f"fuzzbridge show {' '.join(map(_path, files))}"
 

@@ -30,7 +30,10 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
 def write_new(folder: Path, names: Iterable[str], data: bytes) -> Path:
     """Write durably under the first name that is free, even when other processes do the same."""
     with explained(f"cannot write in {folder}"), _temporary(folder, data, True) as temporary:
-        return next(folder / name for name in names if _claim(temporary, folder / name))
+        for name in names:
+            if _claim(temporary, folder / name):
+                return folder / name
+        raise FileExistsError(errno.EEXIST, "the name has been taken meanwhile")
 
 
 def check_writable(folder: Path) -> None:

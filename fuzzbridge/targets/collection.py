@@ -9,6 +9,11 @@ from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.store.given import Reading
 from fuzzbridge.store.settings import Settings
 
+DRAFT_ADVICE = (
+    "To have tests written for a module's functions: "
+    "fuzzbridge draft MODULE --output test_drafted.py"
+)
+
 
 class NothingToFuzz(UsageError):
     pass
@@ -81,6 +86,7 @@ class Collection:
             detail = f"no test, of {count} collected, uses" if count else "no test was found with"
             raise NothingToFuzz(
                 f"nothing to fuzz: {detail} @given, a state machine or an atheris harness"
+                f"\n{DRAFT_ADVICE}"
             )
         chosen = Collection(superseded=self.superseded, left_out=left_out)
         for target in self.targets:

@@ -35,6 +35,8 @@ class Collector:
         self._is_filtered = is_filtered
         self.collection = Collection()
         self.items: dict[str, pytest.Function] = {}
+        self.plain: dict[str, pytest.Item] = {}
+        """The tests that are no targets."""
         self._collected: list[pytest.Item] = []
         self._by_default = False
         self._while_collecting = pytest.MonkeyPatch()
@@ -126,6 +128,7 @@ class Collector:
             or callers.calls_property(item.obj, item.cls)
             or callers.calls_atheris(item.obj, item.cls)
         ):
+            self.plain[target_id] = item
             return LeftOut(
                 target_id, "not a Hypothesis test", "plain" if is_wanted else "deselected"
             )

@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,7 @@ from fuzzbridge.targets.items import reason_of
 
 Work = Callable[[State], BaseException | None]
 """Takes the place of Hypothesis's engine, and returns what that would raise."""
+Watching = Callable[[], AbstractContextManager[None]]
 
 
 @dataclass
@@ -71,6 +72,7 @@ class Protocol:
         self._account = Account()
         self._work: Callable[[State], None] = lambda state: None
         self._call = 1
+        self._plain: tuple[Watching, Callable[[], None]] | None = None
         self._has_returned = self._is_caller = False
         session.config.pluginmanager.register(self)
 
@@ -100,6 +102,23 @@ class Protocol:
             self._has_returned = True
 
         self._work, self._call = guarded, call
+        self._perform(item)
+        if own_errors:
+            raise own_errors[0]
+        return account
+
+    def run_plain(self, item: pytest.Item, watching: Watching, on_call: Callable[[], None]) -> bool:
+        """Says whether it passed. `watching` is entered for its set-up, and again for its call."""
+        account = self._account = Account()
+        self._plain = watching, on_call
+        try:
+            self._perform(item)
+        finally:
+            self._plain = None
+        return not (account.trouble or account.skip)
+
+    def _perform(self, item: pytest.Item) -> None:
+        account = self._account
         try:
             item.ihook.pytest_runtest_protocol(item=item, nextitem=_sibling_of(item))
         except (pytest.exit.Exception, KeyboardInterrupt) as stop:
@@ -113,12 +132,19 @@ class Protocol:
         # It would keep the reports of every time slice.
         if reporter := item.config.pluginmanager.get_plugin("terminalreporter"):
             reporter.stats.clear()
-        if own_errors:
-            raise own_errors[0]
-        return account
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self) -> Iterator[None]:
+        with self._plain[0]() if self._plain else nullcontext():
+            return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self, item: pytest.Function) -> Iterator[None]:
+        if self._plain is not None:
+            watching, on_call = self._plain
+            on_call()
+            with watching():
+                return (yield)
         with taken_over(item, self._work, self._call) as handover:
             try:
                 return (yield)

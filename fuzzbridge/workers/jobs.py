@@ -1,6 +1,6 @@
 """The messages between the coordinator and a worker. `replay.jobs` has more jobs."""
 
-from collections.abc import Hashable, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic, Literal, NamedTuple
@@ -8,8 +8,10 @@ from typing import Generic, Literal, NamedTuple
 from fuzzbridge.changes.checkout import Checkout
 from fuzzbridge.choices.current_input import History, Running
 from fuzzbridge.choices.tape import Choice
+from fuzzbridge.draft.decisions import Decisions
 from fuzzbridge.errors import InternalError, UsageError
-from fuzzbridge.findings.finding import Failure, Launch
+from fuzzbridge.findings.finding import Failure, Launch, Tree
+from fuzzbridge.harvest.calls import Flows, Function, Observation, Observations
 from fuzzbridge.replay.jobs import Job, Result
 from fuzzbridge.search.plan import Plan
 from fuzzbridge.targets.collection import Collection, Selection
@@ -132,6 +134,57 @@ class Measure(Job[None]):
 
     tapes: Sequence[bytes]
     observer: Observer
+
+
+@dataclass(frozen=True)
+class Import(Job[list[bytes]]):
+    """Gives the tapes of what `hypothesis fuzz` has stored."""
+
+
+@dataclass(frozen=True)
+class TraceFlows(Job[Flows]):
+    """Runs the target on a few random inputs."""
+
+
+@dataclass(frozen=True)
+class Observe(Job[None]):
+    """Runs plain tests, and sends an `Observed` for each."""
+
+    tests: Sequence[str]
+    functions: frozenset[Function]
+
+
+class Observed(NamedTuple):
+    has_passed: bool
+    observations: list[Observation]
+    secrets: dict[str, str]
+    """Those in the environment as the test began."""
+
+
+@dataclass(frozen=True)
+class Sow(Job[list[bytes]]):
+    """Gives the tape of each seed that the target's strategies can make. The test does not run."""
+
+    seeds: Sequence[Mapping[str, Tree]]
+
+
+@dataclass(frozen=True)
+class Survey(Job[frozenset[Function]]):
+    """Imports modules, and gives the functions whose calls a draft would learn from."""
+
+    modules: Sequence[str]
+    output: Path
+
+
+@dataclass(frozen=True)
+class Draft(Job[str]):
+    """Sends each `Trying` and `Decision`, and gives the text of the file."""
+
+    modules: Sequence[str]
+    output: Path
+    observations: Observations
+    decisions: Decisions
+    """What earlier workers decided, and what ended them."""
 
 
 @dataclass

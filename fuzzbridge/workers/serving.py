@@ -40,8 +40,22 @@ from fuzzbridge.replay.memory import owned_memory
 from fuzzbridge.replay.replaying import Replayer
 from fuzzbridge.targets.collector import Collector
 from fuzzbridge.targets.protocol import Account, Protocol
-from fuzzbridge.workers import fuzzing, observers, shrinking
-from fuzzbridge.workers.jobs import Collect, Explain, Fuzz, Imported, JobResult, Measure, Shrink
+from fuzzbridge.workers import fuzzing, harvesting, observers, shrinking
+from fuzzbridge.workers.jobs import (
+    Collect,
+    Draft,
+    Explain,
+    Fuzz,
+    Import,
+    Imported,
+    JobResult,
+    Measure,
+    Observe,
+    Shrink,
+    Sow,
+    Survey,
+    TraceFlows,
+)
 from fuzzbridge.workers.link import Link
 
 
@@ -64,6 +78,13 @@ class Server:
         try:
             if isinstance(job, Collect):
                 result.value = self._collector.collection
+            elif isinstance(job, Observe):
+                harvesting.observe(job, self._collector.plain, self._protocol, self._link)
+            elif isinstance(job, Survey | Draft):
+                # It brings in black, which takes long to import.
+                from fuzzbridge.workers import drafting
+
+                result.value = drafting.serve(job, self._link)
             else:
                 self._check_room(memory)
                 self._check_imports()
@@ -166,10 +187,14 @@ class Server:
                 value = converting.convert(job, state, link)
             case Inspect():
                 value = inspect_test(item, state)
-            case Encode(seeds=[]):
+            case Import():
                 value = database.saved_by_hypofuzz(state, item.nodeid)
             case Encode():
                 value = converting.encode(job, state, link)
+            case TraceFlows():
+                value = harvesting.trace(state, link)
+            case Sow():
+                value = harvesting.sow(job, state, link)
         return None, lambda _: value
 
     def _judged(self, replayed: Replayed, account: Account) -> Replayed:

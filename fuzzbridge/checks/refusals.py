@@ -1,0 +1,77 @@
+"""Tells the ways in which code turns down a bad value from the ways in which it breaks."""
+
+import dis
+import functools
+import reprlib
+from collections.abc import Callable, Iterable
+from types import TracebackType
+from typing import Any, ParamSpec
+
+from fuzzbridge.checks.equality import show
+from fuzzbridge.errors import UsageError
+
+P = ParamSpec("P")
+
+__tracebackhide__ = True
+
+IS_FAILURE = "fuzzbridge_is_failure"
+"""An attribute of an error that was raised on a value which the code itself had made."""
+
+_VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError)
+_RAISE = dis.opmap["RAISE_VARARGS"]
+_SHALLOW = 64
+
+
+def may_raise(*refusals: type[BaseException]) -> Callable[[Callable[P, Any]], Callable[P, None]]:
+    """Put it under `@given`. The test passes on an input that the code refuses."""
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in refusals):
+        raise UsageError(f"may_raise takes classes of exception, not {show(refusals)}")
+
+    def decorate(test: Callable[P, Any]) -> Callable[P, None]:
+        @functools.wraps(test)
+        def allowing_refusals(*arguments: P.args, **keywords: P.kwargs) -> None:
+            try:
+                test(*arguments, **keywords)
+            except refusals as error:
+                if hasattr(error, IS_FAILURE):
+                    raise
+            except Exception as error:
+                if not is_refusal(error, refusals, [*arguments, *keywords.values()]):
+                    raise
+
+        return allowing_refusals
+
+    return decorate
+
+
+def is_refusal(
+    error: BaseException, refusals: tuple[type[BaseException], ...], values: Iterable[object]
+) -> bool:
+    if isinstance(error, RecursionError):
+        # Deep nesting overflows any recursive code. Endless recursion shows on small values too.
+        return len(_sketch(values)) > _SHALLOW
+    if isinstance(error, Warning):
+        return True
+    is_validation = isinstance(error, _VALIDATING) and is_deliberate(error)
+    return not hasattr(error, IS_FAILURE) and (isinstance(error, refusals) or is_validation)
+
+
+def is_deliberate(error: BaseException) -> bool:
+    """Whether a `raise` statement made it, in the package that the test called."""
+    packages, last = [], None
+    trace: TracebackType | None = error.__traceback__
+    while trace is not None:
+        module = str(trace.tb_frame.f_globals.get("__name__"))
+        if not module.startswith(__package__) or trace.tb_next is None:
+            packages.append(module.partition(".")[0])
+        trace, last = trace.tb_next, trace
+    # The first is the test's own.
+    if last is None or len(packages) < 2 or packages[-1] != packages[1]:
+        return False
+    return last.tb_frame.f_code.co_code[last.tb_lasti] == _RAISE
+
+
+def _sketch(values: Iterable[object]) -> str:
+    shortener = reprlib.Repr()
+    vars(shortener).update({name: _SHALLOW for name in vars(shortener) if name.startswith("max")})
+    return "".join(map(shortener.repr, values))

@@ -1,0 +1,1 @@
+"""Writes Hypothesis tests for the public functions and classes of a module."""

@@ -1,0 +1,181 @@
+"""Chooses a strategy for each parameter of a call.
+
+The first parameter is the input, and gets any value of its type. The rest are often settings that
+take only some values, so they keep nearer to what the tests pass.
+"""
+
+import ast
+import inspect
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, get_origin
+
+from hypothesis import strategies as st
+
+from fuzzbridge.bridge import ghostwriter
+from fuzzbridge.draft import hints
+from fuzzbridge.draft.decisions import LeftOut
+from fuzzbridge.draft.evidence import Evidence
+from fuzzbridge.draft.subjects import Subject
+
+_MOST_SAMPLED, _LONGEST_LITERAL = 12, 80
+_VARIED, _MOST_ARGUMENTS = 5, 7
+_SMALL = 1000
+# The share of random values that may fail before the strategy, and not the code, is to blame.
+_DECLARED, _SEEN, _SEEN_IN_CONTAINERS = 0.8, 0.15, 0.0
+
+
+@dataclass
+class Argument:
+    parameter: inspect.Parameter
+    strategy: str
+    imports: set[str] = field(default_factory=set)
+    hint: Any = None
+    tolerance: float = _DECLARED
+    is_input: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.parameter.name
+
+    @property
+    def is_option(self) -> bool:
+        is_keywords = self.parameter.kind is self.parameter.VAR_KEYWORD
+        return not self.is_input and (
+            is_keywords or self.parameter.default is not self.parameter.empty
+        )
+
+
+def arguments_for(subject: Subject, evidence: Evidence, *, is_narrow: bool) -> list[Argument]:
+    """`is_narrow` is for a subject that has failed on most of the wider values."""
+    arguments, settings = [], {}
+    named = [each for each in subject.parameters if each.kind is not each.VAR_KEYWORD]
+    for at, each in enumerate(named):
+        hint, seen = hints.hint_of(subject, each), evidence.values(each.name)
+        is_required = each.default is each.empty and each.kind is not each.VAR_POSITIONAL
+        if at == 0 and (is_required or _is_input(subject, each, hint, seen)):
+            arguments.append(_by_type(subject, each, hint, seen, is_narrow))
+            arguments[0].is_input = True
+        elif is_required:
+            arguments.append(
+                _as_seen(each, hint, seen, is_narrow)
+                or _by_type(subject, each, hint, seen, is_narrow)
+            )
+        elif each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) or each.name.startswith("_"):
+            continue
+        elif (
+            not is_narrow
+            and len(arguments) < _MOST_ARGUMENTS
+            and (option := _option(subject, each, hint, seen))
+        ):
+            arguments.append(option)
+        else:
+            settings[each.name] = each.default
+    passed_on = {each.name for each in subject.parameters} - settings.keys()
+    if len(sets := _commonest(_settings_in(evidence, settings, passed_on))) > 1:
+        keywords = inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)
+        arguments.append(Argument(keywords, f"st.sampled_from([{', '.join(sets)}])"))
+    return arguments
+
+
+def _is_input(subject: Subject, parameter: inspect.Parameter, hint: Any, seen: list[Any]) -> bool:
+    """For a first parameter that has a default."""
+    if len(set(map(repr, hints.commonest(seen)))) >= _VARIED:
+        return bool(hint or hints.inferred(hints.commonest(seen)))
+    return bool(hint) and not (subject.is_class or subject.owner)
+
+
+def _by_type(
+    subject: Subject, parameter: inspect.Parameter, hint: Any, seen: list[Any], is_narrow: bool
+) -> Argument:
+    tolerance, seen = _DECLARED, hints.commonest(seen)
+    if hint is None or (is_narrow and seen):
+        hint = hints.inferred(seen) or hint
+        tolerance = _SEEN_IN_CONTAINERS if hasattr(hint, "__args__") else _SEEN
+    if hint in (int, float) and (is_narrow or tolerance == _SEEN):
+        strategy = _numbers(hint, seen, is_narrow)
+    elif hint is None:
+        strategy, tolerance = ghostwriter.documented_strategy(parameter, subject.docstring), _SEEN
+    else:
+        strategy = st.from_type(hint)
+    written = None
+    with suppress(Exception):
+        written = ghostwriter.source_of_strategy(strategy)
+    if written is None:
+        told = (
+            "no type hint"
+            if parameter.annotation is parameter.empty
+            else "a type that cannot be generated"
+        )
+        raise LeftOut(f"`{parameter.name}` has {told}, and no test passes it plain data")
+    source, imports = written
+    if tolerance == _SEEN_IN_CONTAINERS and all(seen) and get_origin(hint) in (list, set, dict):
+        source += ".filter(len)"
+    if any(hints.built_classes(hint)):
+        source = f"constructed({source})"
+        imports.add("from fuzzbridge.strategies import constructed")
+    return Argument(parameter, source, imports, hint, tolerance)
+
+
+def _numbers(hint: type, seen: list[Any], is_narrow: bool) -> st.SearchStrategy[Any]:
+    bounds: dict[str, Any] = {"min_value": -_SMALL, "max_value": _SMALL} if is_narrow else {}
+    if all(value >= 0 for value in seen):
+        bounds["min_value"] = 0
+    if hint is float and not is_narrow:
+        bounds.update(allow_nan=False, allow_infinity=False)
+    return st.integers(**bounds) if hint is int else st.floats(**bounds)
+
+
+def _as_seen(
+    parameter: inspect.Parameter, hint: Any, seen: list[Any], is_narrow: bool
+) -> Argument | None:
+    kinds = set(map(type, seen))
+    if not seen or (hints.is_finite(hint) and not is_narrow):
+        return None
+    if kinds == {int} and not is_narrow and min(seen) < max(seen):
+        return Argument(
+            parameter, f"st.integers({min(seen)}, {max(seen)})", hint=int, tolerance=_SEEN
+        )
+    is_data = len(set(map(repr, seen))) >= _VARIED or (
+        hint is not None and not kinds <= {int, float}
+    )
+    if (is_data and not is_narrow) or not (literals := _commonest(seen)):
+        return None
+    return Argument(parameter, f"st.sampled_from([{', '.join(literals)}])", tolerance=_SEEN)
+
+
+def _option(
+    subject: Subject, parameter: inspect.Parameter, hint: Any, seen: list[Any]
+) -> Argument | None:
+    """For one that has a default."""
+    default = parameter.default
+    with suppress(LeftOut):
+        if hints.is_finite(hint or type(default)) and (hint or default is not None):
+            return _by_type(subject, parameter, hint or type(default), [], False)
+    if hint is int and type(default) is int and default >= 0 and not seen:
+        return Argument(parameter, f"st.integers({default}, {2 * default + 8})", hint=int)
+    return None
+
+
+def _settings_in(evidence: Evidence, defaults: dict[str, Any], others: set[str]) -> Iterator[Any]:
+    """Each set that a test has used, since two good settings may not go together."""
+    yield from [{}] * (1 + len(evidence.calls))
+    for call in evidence.calls:
+        names = sorted(call.keys() - others)
+        yield {n: call[n] for n in names if n not in defaults or repr(call[n]) != repr(defaults[n])}
+
+
+def _commonest(values: Iterable[Any]) -> list[str]:
+    """As source, less those that no short literal can spell."""
+    return [
+        text for text, _ in Counter(filter(None, map(_literal, values))).most_common(_MOST_SAMPLED)
+    ]
+
+
+def _literal(value: Any) -> str | None:
+    with suppress(ValueError, SyntaxError, TypeError):
+        text = ascii(value)
+        return text if len(text) <= _LONGEST_LITERAL and ast.literal_eval(text) == value else None
+    return None

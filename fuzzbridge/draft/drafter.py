@@ -1,0 +1,150 @@
+"""Decides which tests each subject gets."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from fuzzbridge.checks.refusals import IS_FAILURE, is_deliberate
+from fuzzbridge.draft import refusals
+from fuzzbridge.draft.decisions import Decision, Decisions, LeftOut, Test, Trying
+from fuzzbridge.draft.effects import effect_of
+from fuzzbridge.draft.hints import built_classes
+from fuzzbridge.draft.probe import Probe, probe
+from fuzzbridge.draft.properties import Guess, Properties
+from fuzzbridge.draft.refusals import Errors
+from fuzzbridge.draft.sketch import Sketch
+from fuzzbridge.draft.subjects import Subject
+from fuzzbridge.harvest.calls import Observations
+
+_OFTEN = 0.05
+
+
+class Drafter:
+    def __init__(
+        self,
+        subjects: Sequence[Subject],
+        observations: Observations,
+        decisions: Decisions,
+        send: Callable[[Trying | Decision], None],
+        before_call: Callable[[], None],
+    ) -> None:
+        self._subjects, self._properties = subjects, Properties(subjects, observations)
+        self._decisions, self._send, self._before_call = decisions, send, before_call
+
+    def run(self) -> None:
+        made = self._decisions.made
+        for subject in self._subjects:
+            if str(subject) not in made:
+                try:
+                    tests = self._tests_for(subject)
+                    decision = Decision(str(subject), tests, "", subject in self._properties.narrow)
+                except LeftOut as reason:
+                    decision = Decision(str(subject), [], str(reason))
+                made[str(subject)] = decision
+                self._send(decision)
+            elif made[str(subject)].is_narrow:
+                self._properties.narrow.add(subject)
+
+    def _tests_for(self, subject: Subject) -> list[Test]:
+        properties, owner = self._properties, subject.owner
+        if effect := effect_of(subject.package, [subject.value]):
+            raise LeftOut(effect)
+        if owner is not None and self._decisions.made[str(owner)].reason:
+            raise LeftOut("its class is left out")
+        if inspect.isabstract(subject.value):
+            raise LeftOut("is abstract")
+        is_part = (owner is not None or subject.is_class) and not subject.value.__doc__
+        if is_part and properties.evidence(subject).is_internal:
+            raise LeftOut("has no docstring, and only its own package calls it")
+        if not (subject.parameters or owner):
+            if subject.is_class:
+                return []
+            raise LeftOut("takes no arguments")
+        tests = self._raising(subject)
+        with suppress(LeftOut):
+            if subject.is_class and tests and (sketch := properties.attributes(subject)):
+                tests.append(self._without_crashes(sketch))
+        for guesses in (properties.round_trips(subject), properties.idempotence(subject)):
+            tests += self._first_that_holds(guesses)
+        return tests
+
+    def _raising(self, subject: Subject) -> list[Test]:
+        wide = self._properties.only_raises(subject)
+        if not wide.given and subject.is_class:
+            return []
+        try:
+            return [self._without_crashes(wide)]
+        except LeftOut as reason:
+            self._properties.narrow.add(subject)
+            narrow = self._properties.only_raises(subject)
+            if subject.is_class and not narrow.given:
+                return []
+            with suppress(LeftOut):
+                if narrow.written(None) != wide.written(None):
+                    return [self._without_crashes(narrow)]
+            raise reason
+
+    def _without_crashes(self, sketch: Sketch) -> Test:
+        tried = self._probe(sketch)
+        allowed = self._refusals(sketch, tried)
+        tolerance = min(each.tolerance for each in sketch.given.values())
+        for outcomes, share in ((tried.random, tolerance), (tried.sampled, _OFTEN)):
+            if complaint := outcomes.complaint(allowed, share):
+                raise LeftOut(complaint)
+        if not tried.random.passed and not any(each.is_input for each in sketch.given.values()):
+            raise LeftOut("refuses every value that there is a type for")
+        return sketch.written(allowed)
+
+    def _first_that_holds(self, guesses: Iterable[Guess]) -> Iterator[Test]:
+        for guess in guesses:
+            with suppress(LeftOut):
+                tried = self._probe(guess.sketch)
+                allowed = self._refusals(guess.sketch, tried)
+                failures, passed = len(tried.random.failures(allowed)), tried.random.passed
+                passed += tried.sampled.passed
+                is_meant = (
+                    failures <= guess.tolerance * (failures + passed) and passed >= guess.support
+                )
+                if is_meant and not tried.sampled.failures(allowed):
+                    yield guess.sketch.written(allowed)
+                    return
+
+    def _probe(self, sketch: Sketch) -> Probe:
+        """Nothing runs unless its code shows no side effect."""
+        if not sketch.given:
+            raise LeftOut("takes no arguments that can be varied")
+        hints = (each.hint for each in sketch.given.values())
+        roots = [*(s.value for s in sketch.called), *(c for h in hints for c in built_classes(h))]
+        attributes = (line.rpartition(".")[2] for line in sketch.body)
+        if effect := effect_of(sketch.subject.package, roots, attributes):
+            raise LeftOut(effect)
+        candidate = sketch.written(None).source
+        if candidate in self._decisions.fatal:
+            raise LeftOut(self._decisions.fatal[candidate])
+        self._send(Trying(candidate))
+        return probe(sketch, self._before_call)
+
+    def _refusals(self, sketch: Sketch, tried: Probe) -> Errors:
+        own = refusals.own_errors(sketch.subject.package)
+        said: Errors = set()
+        for subject in sketch.called:
+            said |= refusals.documented(subject) | refusals.expected(
+                self._properties.evidence(subject)
+            )
+        errors = [error for error, _ in tried.random.errors if isinstance(error, Exception)]
+        said |= {type(error) for error in errors if isinstance(error, tuple(own))}
+        deliberate = [type(e) for e in errors if is_deliberate(e) and not hasattr(e, IS_FAILURE)]
+        usual = {
+            kind for kind in deliberate if deliberate.count(kind) > _OFTEN * tried.random.count
+        }
+        # Code that names no error for a bad value is taken to use the customary one.
+        customary: Errors = set() if said - {TypeError} else {ValueError}
+        if (
+            any(
+                each.strategy not in ("st.text()", "st.binary()") and each.is_input
+                for each in sketch.given.values()
+            )
+            or customary
+        ):
+            customary.add(OverflowError)
+        return said | customary | own | set(filter(refusals.is_specific, usual - {TypeError}))

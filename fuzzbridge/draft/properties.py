@@ -1,0 +1,169 @@
+"""The claims that a subject's name and types suggest. A probe decides which are kept."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fuzzbridge.bridge.ghostwriter import inverse_names
+from fuzzbridge.draft.arguments import Argument, arguments_for
+from fuzzbridge.draft.decisions import LeftOut
+from fuzzbridge.draft.evidence import Evidence, evidence_of
+from fuzzbridge.draft.sketch import Sketch
+from fuzzbridge.draft.subjects import Subject, is_in_package, members_of
+from fuzzbridge.harvest.calls import Observations
+
+_MOST_ITEMS = 1000
+_LOSSLESS = re.compile(
+    r"encode|dump|seriali[sz]e|quote|escape|pack|compress|encrypt|marshal|^to_?[a-z0-9]+$"
+)
+_SETTLING = re.compile(
+    r"normali[sz]|canonical|saniti[sz]e|slugify|dedup|^uniq|^sort|simplify|^(clean|tidy|strip|trim)$"
+)
+# Those that the ghostwriter does not know.
+_INVERSES = (
+    (r"(.*)(?:format|unparse|render|serialize|serialise|stringify)(.*)", "{}parse{}"),
+    (r"(.*)dump(.*)", "{}load{}"),
+    (r"as(_.+)", "from{}"),
+    (r"(?:to|as)_?(?:str|string|text)", "parse"),
+)
+_SAME = "SAME"
+
+
+@dataclass
+class Guess:
+    sketch: Sketch
+    tolerance: float
+    """The share of the accepted random values on which it may fail, and still be what is meant."""
+    support: int = 3
+    """The accepted values on which it must have held."""
+
+
+class Properties:
+    def __init__(self, subjects: Sequence[Subject], observations: Observations) -> None:
+        self._subjects, self._observations = subjects, observations
+        self._evidence: dict[Subject, Evidence] = {}
+        self.narrow: set[Subject] = set()
+        """Those that bear only the narrower strategies."""
+
+    def evidence(self, subject: Subject) -> Evidence:
+        if subject not in self._evidence:
+            self._evidence[subject] = evidence_of(subject, self._observations)
+        return self._evidence[subject]
+
+    def only_raises(self, subject: Subject) -> Sketch:
+        sketch = Sketch(subject, "raises_only_what_it_documents")
+        call = self._call(sketch, subject)
+        if inspect.iscoroutinefunction(subject.function):
+            sketch.imports.add("import asyncio")
+            call = f"asyncio.run({call})"
+        elif inspect.isgeneratorfunction(subject.value):
+            sketch.imports.add("from itertools import islice")
+            call = f"list(islice({call}, {_MOST_ITEMS}))"
+        sketch.body.append(call)
+        return sketch
+
+    def attributes(self, subject: Subject) -> Sketch | None:
+        """Reading what an instance shows of itself."""
+        kinds = (property, cached_property)
+        names = [name for name, each in members_of(subject).items() if isinstance(each, kinds)]
+        shown = [n for n in ("str", "repr") if _defines(subject, f"__{n}__")]
+        if not (names or shown):
+            return None
+        sketch = Sketch(subject, "attributes_can_be_read")
+        sketch.body.append(f"result = {self._call(sketch, subject)}")
+        sketch.body += [f"{name}(result)" for name in shown]
+        sketch.body += [f"_ = result.{name}" for name in names]
+        return sketch
+
+    def idempotence(self, subject: Subject) -> Iterator[Guess]:
+        is_named = _SETTLING.search(subject.name) or "idempotent" in subject.docstring.lower()
+        if is_named and not subject.is_class and self._input(subject):
+            sketch = Sketch(subject, "is_idempotent")
+            function, value = sketch.refer(subject), self._draw_input(sketch, subject)
+            sketch.body.append(f"checks.idempotent({function}, {value}, equality={_SAME})")
+            yield Guess(sketch, 0.2)
+
+    def round_trips(self, reader: Subject) -> Iterator[Guess]:
+        """The likeliest first."""
+        if not self._input(reader):
+            return
+        for writer in self._writers.get(reader.name, ()):
+            if writer is reader or not _are_related(writer, reader):
+                continue
+            written = self._input(writer)
+            is_lossless = bool(_LOSSLESS.search(writer.name))
+            if is_lossless and written and written.hint and written.tolerance:
+                sketch = Sketch(reader, f"undoes_{writer.name}")
+                value = self._draw_input(sketch, writer)
+                yield Guess(_checking(sketch, sketch.refer(writer), value), 0.35)
+            yield self._stable(reader, writer)
+        makes_instances = reader.is_class or "parse" in reader.name or "from" in reader.name
+        if makes_instances and (text := self._input(reader)) and text.strategy == "st.text()":
+            guess = self._stable(reader, None)
+            guess.tolerance = 0
+            yield guess
+
+    def _stable(self, reader: Subject, writer: Subject | None) -> Guess:
+        """What the reader has made is a value that the writer must be able to write."""
+        sketch = Sketch(reader, f"undoes_{writer.name if writer else 'str'}")
+        written = sketch.refer(writer) if writer else "str"
+        call = f"{sketch.refer(reader)}({self._draw_input(sketch, reader)})"
+        sketch.body.append(f"result = {call}")
+        return Guess(_checking(sketch, written, "result"), 0.1)
+
+    @cached_property
+    def _writers(self) -> dict[str, list[Subject]]:
+        """By the name that an inverse would have."""
+        writers: dict[str, list[Subject]] = {}
+        for subject in self._subjects:
+            matches = ((re.fullmatch(own, subject.name), inverse) for own, inverse in _INVERSES)
+            more = [inverse.format(*match.groups()) for match, inverse in matches if match]
+            for name in dict.fromkeys([*inverse_names(subject.name), *more]):
+                writers.setdefault(name, []).append(subject)
+        return writers
+
+    def _arguments(self, subject: Subject) -> list[Argument]:
+        return arguments_for(subject, self.evidence(subject), is_narrow=subject in self.narrow)
+
+    def _input(self, subject: Subject) -> Argument | None:
+        """Its one required argument, if that is all it needs."""
+        try:
+            needed = [each for each in self._arguments(subject) if not each.is_option]
+        except LeftOut:
+            return None
+        is_plain = (
+            len(needed) == 1 and needed[0].parameter.kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD
+        )
+        return needed[0] if is_plain and not subject.owner else None
+
+    def _draw_input(self, sketch: Sketch, subject: Subject) -> str:
+        argument = self._input(subject)
+        assert argument is not None
+        return sketch.draw([argument], self.evidence(subject))[0]
+
+    def _call(self, sketch: Sketch, subject: Subject, *, with_options: bool = True) -> str:
+        function = sketch.refer(subject)
+        if subject.owner is not None:
+            function = f"{self._call(sketch, subject.owner, with_options=False)}.{subject.name}"
+        chosen = [each for each in self._arguments(subject) if with_options or not each.is_option]
+        arguments = sketch.draw(chosen, self.evidence(subject))
+        return f"{function}({', '.join(arguments)})"
+
+
+def _checking(sketch: Sketch, writer: str, value: str) -> Sketch:
+    reader = sketch.refer(sketch.subject)
+    sketch.body.append(f"checks.round_trip({writer}, {reader}, {value}, equality={_SAME})")
+    return sketch
+
+
+def _are_related(writer: Subject, reader: Subject) -> bool:
+    homes = [each.path.rpartition(".")[0] for each in (writer, reader)]
+    return writer.module == reader.module and (homes[0] == homes[1] or not homes[1])
+
+
+def _defines(subject: Subject, method: str) -> bool:
+    member: Any = getattr(subject.value, method)
+    return inspect.isfunction(member) and is_in_package(member, subject.package)

@@ -1,0 +1,28 @@
+"""In a worker: the jobs that import the modules to be drafted."""
+
+import sys
+
+from fuzzbridge.draft.document import document
+from fuzzbridge.draft.drafter import Drafter
+from fuzzbridge.draft.subjects import subjects_of
+from fuzzbridge.harvest.calls import Function
+from fuzzbridge.workers.jobs import Draft, Survey
+from fuzzbridge.workers.link import Link
+
+
+def serve(job: Survey | Draft, link: Link) -> frozenset[Function] | str:
+    # As pytest will for the drafted file.
+    home = next(folder for folder in job.output.parents if not (folder / "__init__.py").exists())
+    sys.path.insert(0, str(home))
+    subjects = subjects_of(job.modules)
+    if isinstance(job, Survey):
+        return frozenset(subject.key for subject in subjects if subject.key)
+
+    def send(event: object) -> None:
+        link.current.clear()
+        link.send(event)
+
+    Drafter(subjects, job.observations, job.decisions, send, lambda: link.current.publish([])).run()
+    return document(
+        job.modules, [test for each in job.decisions.made.values() for test in each.tests]
+    )
