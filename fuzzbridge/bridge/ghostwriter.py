@@ -56,6 +56,11 @@ def formatted(source: str) -> str:
     return black.format_str(source, mode=black.Mode())
 
 
+def warm_up() -> None:
+    """The first draw of text loads tables, which must not count against a function."""
+    ConjectureData(random=Random(0)).draw(st.text())
+
+
 def random_values(test: Any, generator: Random) -> dict[str, Any] | None:
     """Arguments for a `@given` test, or None if its strategies rejected them."""
     data = ConjectureData(random=generator)

@@ -1,7 +1,7 @@
 """Stores what the plain tests pass to the code under test as inputs of the targets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fuzzbridge.campaign import plain_tests
 from fuzzbridge.campaign.corpus_replay import Visit, for_each_target
@@ -35,7 +35,8 @@ def harvest(
     def trace(visit: Visit) -> Routine[None]:
         own = yields[visit.target.id] = Yield()
         worker = yield from visit.lane.worker_for(visit.target)
-        result = yield from ask(Request(worker, TraceFlows(visit.target.id), visit.limits))
+        limits = replace(visit.limits, warms_up=True)
+        result = yield from ask(Request(worker, TraceFlows(visit.target.id), limits))
         own.flows = result.value or {}
         if result.value is None:
             own.reason = visit.lane.pool.redactor.text(result.trouble)

@@ -49,8 +49,8 @@ def is_refusal(
 ) -> bool:
     if isinstance(error, RecursionError):
         # Deep nesting overflows any recursive code. Endless recursion shows on small values too.
-        return len(_sketch(values)) > _SHALLOW
-    if isinstance(error, Warning):
+        return len(_sketch(values)) >= _SHALLOW
+    if isinstance(error, Warning | MemoryError):
         return True
     is_validation = isinstance(error, _VALIDATING) and is_deliberate(error)
     return not hasattr(error, IS_FAILURE) and (isinstance(error, refusals) or is_validation)

@@ -22,7 +22,7 @@ from fuzzbridge.draft.subjects import Subject
 
 _MOST_SAMPLED, _LONGEST_LITERAL = 12, 80
 _VARIED, _MOST_ARGUMENTS = 5, 7
-_SMALL = 1000
+_SMALL, _LARGE = 1000, 2**64
 # The share of random values that may fail before the strategy, and not the code, is to blame.
 _DECLARED, _SEEN, _SEEN_IN_CONTAINERS = 0.8, 0.15, 0.0
 
@@ -120,12 +120,9 @@ def _by_type(
 
 
 def _numbers(hint: type, seen: list[Any], is_narrow: bool) -> st.SearchStrategy[Any]:
-    bounds: dict[str, Any] = {"min_value": -_SMALL, "max_value": _SMALL} if is_narrow else {}
-    if all(value >= 0 for value in seen):
-        bounds["min_value"] = 0
-    if hint is float and not is_narrow:
-        bounds.update(allow_nan=False, allow_infinity=False)
-    return st.integers(**bounds) if hint is int else st.floats(**bounds)
+    most = _SMALL if is_narrow else _LARGE
+    least = 0 if all(value >= 0 for value in seen) else -most
+    return st.integers(least, most) if hint is int else st.floats(float(least), float(most))
 
 
 def _as_seen(

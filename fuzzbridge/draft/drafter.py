@@ -1,22 +1,22 @@
 """Decides which tests each subject gets."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from fuzzbridge.checks.refusals import IS_FAILURE, is_deliberate
-from fuzzbridge.draft import refusals
 from fuzzbridge.draft.decisions import Decision, Decisions, LeftOut, Test, Trying
 from fuzzbridge.draft.effects import effect_of
 from fuzzbridge.draft.hints import built_classes
 from fuzzbridge.draft.probe import Probe, probe
 from fuzzbridge.draft.properties import Guess, Properties
-from fuzzbridge.draft.refusals import Errors
+from fuzzbridge.draft.refusals import Errors, documented, expected, is_specific, own_errors
 from fuzzbridge.draft.sketch import Sketch
 from fuzzbridge.draft.subjects import Subject
 from fuzzbridge.harvest.calls import Observations
 
-_OFTEN = 0.05
+_OFTEN, _NEARLY_ALL = 0.05, 0.8
 
 
 class Drafter:
@@ -86,10 +86,14 @@ class Drafter:
 
     def _without_crashes(self, sketch: Sketch) -> Test:
         tried = self._probe(sketch)
-        allowed = self._refusals(sketch, tried)
+        stated = self._stated(sketch, tried)
+        allowed = stated | _customary(sketch, stated)
         tolerance = min(each.tolerance for each in sketch.given.values())
-        for outcomes, share in ((tried.random, tolerance), (tried.sampled, _OFTEN)):
-            if complaint := outcomes.complaint(allowed, share):
+        limits = [(tried.random, allowed, tolerance), (tried.sampled, allowed, _OFTEN)]
+        # Code that turns nearly everything down by accident has not thought about bad values.
+        limits.append((tried.random, stated, _NEARLY_ALL))
+        for outcomes, refusals, share in limits:
+            if complaint := outcomes.complaint(refusals, share):
                 raise LeftOut(complaint)
         if not tried.random.passed and not any(each.is_input for each in sketch.given.values()):
             raise LeftOut("refuses every value that there is a type for")
@@ -99,7 +103,8 @@ class Drafter:
         for guess in guesses:
             with suppress(LeftOut):
                 tried = self._probe(guess.sketch)
-                allowed = self._refusals(guess.sketch, tried)
+                stated = self._stated(guess.sketch, tried)
+                allowed = stated | _customary(guess.sketch, stated)
                 failures, passed = len(tried.random.failures(allowed)), tried.random.passed
                 passed += tried.sampled.passed
                 is_meant = (
@@ -124,27 +129,22 @@ class Drafter:
         self._send(Trying(candidate))
         return probe(sketch, self._before_call)
 
-    def _refusals(self, sketch: Sketch, tried: Probe) -> Errors:
-        own = refusals.own_errors(sketch.subject.package)
-        said: Errors = set()
+    def _stated(self, sketch: Sketch, tried: Probe) -> Errors:
+        """The refusals that its docstring, its tests or its behaviour show."""
+        own, stated = tuple(own_errors(sketch.subject.package)), Errors()
         for subject in sketch.called:
-            said |= refusals.documented(subject) | refusals.expected(
-                self._properties.evidence(subject)
-            )
-        errors = [error for error, _ in tried.random.errors if isinstance(error, Exception)]
-        said |= {type(error) for error in errors if isinstance(error, tuple(own))}
-        deliberate = [type(e) for e in errors if is_deliberate(e) and not hasattr(e, IS_FAILURE)]
-        usual = {
-            kind for kind in deliberate if deliberate.count(kind) > _OFTEN * tried.random.count
-        }
-        # Code that names no error for a bad value is taken to use the customary one.
-        customary: Errors = set() if said - {TypeError} else {ValueError}
-        if (
-            any(
-                each.strategy not in ("st.text()", "st.binary()") and each.is_input
-                for each in sketch.given.values()
-            )
-            or customary
-        ):
-            customary.add(OverflowError)
-        return said | customary | own | set(filter(refusals.is_specific, usual - {TypeError}))
+            stated |= documented(subject) | expected(self._properties.evidence(subject))
+        errors = [error for error, _ in tried.random.errors if not hasattr(error, IS_FAILURE)]
+        deliberate = Counter(type(error) for error in errors if is_deliberate(error))
+        usual = {kind for kind, count in deliberate.items() if count > _OFTEN * tried.random.count}
+        shown = {type(error) for error in errors if isinstance(error, own)} | (usual - {TypeError})
+        return stated | {kind for kind in shown if is_specific(kind)}
+
+
+def _customary(sketch: Sketch, stated: Errors) -> Errors:
+    """Code that names no error for a bad value is taken to use the usual ones."""
+    allowed = set(own_errors(sketch.subject.package))
+    if not stated - {TypeError}:
+        return allowed | {ValueError, OverflowError}
+    takes_text = all(each.hint in (str, bytes) for each in sketch.given.values() if each.is_input)
+    return allowed if takes_text else allowed | {OverflowError}

@@ -32,7 +32,8 @@ _EFFECTS = {
     "start or end processes": r"os\.(system|popen|exec|spawn|posix_spawn|fork|kill|startfile|abort"
     r"|_exit)|subprocess\.(run|call|check_|Popen|get)|(multiprocessing|pty|webbrowser)\.(?!cpu_)"
     r"|concurrent\.futures\.[pP]rocess|asyncio\..*create_subprocess",
-    "use the network": r"socket\.(socket|create_|getaddr|gethostby|getfqdn|getname)|\.(sendall|sendto)$"
+    "use the network": r"socket\.(socket|create_|getaddr|gethostby|getfqdn|getname)"
+    r"|\.(sendall|sendto)$"
     r"|urllib\.request\.(url(open|retrieve)|build_opener)|http\.(server|client\.HTTPS?Conn)"
     r"|(ftplib|smtplib|imaplib|poplib|xmlrpc|socketserver|requests|httpx|aiohttp|urllib3)\."
     r"|asyncio\..*(open_|start_)(unix_)?(connection|server)",
@@ -135,8 +136,8 @@ def _read(function: FunctionType) -> _Reading:
         reading.attributes |= {each.attr} if isinstance(each, ast.Attribute) else set()
         effect = _effect_named(name)
         if isinstance(each, ast.Call):
-            name = scope.resolve(each.func)[0]
-            effect = _FILES if _opens_for_writing(name, each) else ""
+            effect = _FILES if _opens_for_writing(scope.resolve(each.func)[0], each) else ""
+            name = ast.unparse(each.func)
         if effect:
             reading.effect = (
                 f"may {effect}: {code.co_qualname} calls {name.removeprefix('builtins.')}"

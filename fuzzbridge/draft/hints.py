@@ -59,7 +59,7 @@ def _definite(hint: Any, depth: int) -> Any:
         return _definite(hint.__value__, depth + 2)
     if isinstance(hint, typing.TypeVar):
         origin, parts = typing.Union, hint.__constraints__
-    if origin in (typing.Union, types.UnionType):
+    if is_union(hint) or origin is typing.Union:
         kept = [each for each in (_definite(part, depth) for part in parts) if each]
         return None if kept == [types.NoneType] else _union(kept)
     if origin in _CONCRETE and parts:
@@ -109,9 +109,13 @@ def _of_one_kind(values: Sequence[Any], depth: int) -> Any:
     return kind[(*parts, *more)] if parts and all(parts) else None
 
 
+def is_union(hint: Any) -> bool:
+    return get_origin(hint) in (typing.Union, types.UnionType)
+
+
 def is_finite(hint: Any) -> bool:
     """Whether it lists its few values."""
-    if get_origin(hint) in (typing.Union, types.UnionType):
+    if is_union(hint):
         return all(map(is_finite, get_args(hint)))
     return (
         hint in (bool, types.NoneType)

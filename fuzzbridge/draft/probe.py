@@ -70,6 +70,8 @@ def probe(sketch: Sketch, before_call: Callable[[], None]) -> Probe:
                 outcomes.passed += 1
             except MemoryError:
                 raise LeftOut("runs out of memory on some values of its types") from None
+            except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+                raise LeftOut("takes the name of a file") from None
             except (Exception, SystemExit) as error:
                 outcomes.errors.append((error, values))
             if outcomes.count >= _FEWEST and clock() - started > _SECONDS:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from fuzzbridge.bridge.ghostwriter import inverse_names
+from fuzzbridge.draft import hints
 from fuzzbridge.draft.arguments import Argument, arguments_for
 from fuzzbridge.draft.decisions import LeftOut
 from fuzzbridge.draft.evidence import Evidence, evidence_of
@@ -93,13 +94,16 @@ class Properties:
         for writer in self._writers.get(reader.name, ()):
             if writer is reader or not _are_related(writer, reader):
                 continue
-            written = self._input(writer)
-            is_lossless = bool(_LOSSLESS.search(writer.name))
-            if is_lossless and written and written.hint and written.tolerance:
+            written, is_lossless = self._input(writer), bool(_LOSSLESS.search(writer.name))
+            # Of two types that are written alike, only one can come back.
+            is_typed = written and written.tolerance and not hints.is_union(written.hint)
+            if is_typed and (is_lossless or "format" in writer.name):
                 sketch = Sketch(reader, f"undoes_{writer.name}")
                 value = self._draw_input(sketch, writer)
                 yield Guess(_checking(sketch, sketch.refer(writer), value), 0.35)
-            yield self._stable(reader, writer)
+            # What is formatted for people is often rounded, which few texts would show.
+            if not (is_typed and "format" in writer.name):
+                yield self._stable(reader, writer)
         makes_instances = reader.is_class or "parse" in reader.name or "from" in reader.name
         if makes_instances and (text := self._input(reader)) and text.strategy == "st.text()":
             guess = self._stable(reader, None)

@@ -6,7 +6,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from fuzzbridge.bridge.ghostwriter import public_home
 from fuzzbridge.draft.evidence import Evidence
@@ -23,7 +23,7 @@ def documented(subject: Subject) -> Errors:
     found = []
     for path, word in re.findall(r"((?:\w+\.)*)(\w*(?:[A-Z]|error)\w*)", subject.docstring):
         found.append(getattr(sys.modules.get(path[:-1]), word, None) or names.get(word))
-    return {kind for kind in found if is_specific(kind)}  # type: ignore[misc]
+    return {kind for kind in found if is_specific(kind)}
 
 
 def expected(evidence: Evidence) -> Errors:
@@ -57,7 +57,7 @@ def spelling(kind: type[Exception]) -> str:
     return f"{public_home(kind)}.{kind.__name__}".removeprefix("builtins.")
 
 
-def is_specific(kind: object) -> bool:
+def is_specific(kind: object) -> TypeGuard[type[Exception]]:
     """A test that allowed any of the others could never fail."""
     if not (isinstance(kind, type) and issubclass(kind, Exception)):
         return False

@@ -24,7 +24,19 @@ _STARS: dict[object, str] = {
     inspect.Parameter.VAR_POSITIONAL: "*",
     inspect.Parameter.VAR_KEYWORD: "**",
 }
-_RESERVED = {"checks", "given", "st", "self", "request", "result", "list", "str", "repr", "islice"}
+_RESERVED = {
+    "checks",
+    "given",
+    "settings",
+    "st",
+    "self",
+    "request",
+    "result",
+    "list",
+    "str",
+    "repr",
+    "islice",
+}
 
 
 @dataclass
@@ -79,6 +91,9 @@ class Sketch:
             names = [f"*{errors_name(self.subject.package)}"] * bool(own) + [*map(spelling, others)]
             decorators = ["@checks.no_side_effects", f"@checks.may_raise({', '.join(names)})"]
         strategies = ", ".join(f"{name}={each.strategy}" for name, each in self.given.items())
+        if "constructed(" in strategies:
+            imports.add("from hypothesis import HealthCheck, settings")
+            decorators[:0] = ["@settings(suppress_health_check=[HealthCheck.filter_too_much])"]
         lines = [f"@given({strategies})", *decorators, f"def {self.name}({', '.join(self.given)}):"]
         lines += (f"    {line}" for line in self.body)
         return Test(self.name, "\n".join(lines), frozenset(imports))

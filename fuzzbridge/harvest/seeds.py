@@ -14,7 +14,9 @@ from fuzzbridge.findings.values.rebuild import CannotRebuild, rebuild
 def encode_seed(state: State, trees: Mapping[str, Tree]) -> bytes | None:
     """None unless the largest value can be made. A lesser one gives way to the simplest."""
     values = {}
-    for name in sorted(trees, key=lambda name: -len(repr(trees[name]))):
+    for name in sorted(
+        trees, key=lambda name: (type(trees[name]) is bool, -len(repr(trees[name])))
+    ):
         with suppress(CannotRebuild):
             for value in _forms(rebuild(trees[name])):
                 if examples.can_make(state, name, value):

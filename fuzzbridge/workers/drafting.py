@@ -2,6 +2,7 @@
 
 import sys
 
+from fuzzbridge.bridge.ghostwriter import warm_up
 from fuzzbridge.draft.document import document
 from fuzzbridge.draft.drafter import Drafter
 from fuzzbridge.draft.subjects import subjects_of
@@ -17,6 +18,8 @@ def serve(job: Survey | Draft, link: Link) -> frozenset[Function] | str:
     subjects = subjects_of(job.modules)
     if isinstance(job, Survey):
         return frozenset(subject.key for subject in subjects if subject.key)
+
+    warm_up()
 
     def send(event: object) -> None:
         link.current.clear()
