@@ -1,6 +1,7 @@
 """Tells the ways in which code turns down a bad value from the ways in which it breaks."""
 
 import dis
+import errno
 import functools
 import reprlib
 from collections.abc import Callable, Iterable
@@ -52,6 +53,8 @@ def is_refusal(
         return len(_sketch(values)) >= _SHALLOW
     if isinstance(error, Warning | MemoryError):
         return True
+    if isinstance(error, OSError) and error.errno == errno.EOVERFLOW:
+        return OverflowError in refusals
     is_validation = isinstance(error, _VALIDATING) and is_deliberate(error)
     return not hasattr(error, IS_FAILURE) and (isinstance(error, refusals) or is_validation)
 

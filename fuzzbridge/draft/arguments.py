@@ -73,6 +73,8 @@ def arguments_for(subject: Subject, evidence: Evidence, *, is_narrow: bool) -> l
             arguments.append(option)
         else:
             settings[each.name] = each.default
+    if sum(each.tolerance == _SEEN_IN_CONTAINERS for each in arguments) > 1:
+        raise LeftOut("takes several containers, and no type hint says how they fit together")
     passed_on = {each.name for each in subject.parameters} - settings.keys()
     if len(sets := _commonest(_settings_in(evidence, settings, passed_on))) > 1:
         keywords = inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from fuzzbridge.checks.equality import show
 from fuzzbridge.checks.refusals import IS_FAILURE, is_deliberate
 from fuzzbridge.draft.decisions import Decision, Decisions, LeftOut, Test, Trying
 from fuzzbridge.draft.effects import effect_of
@@ -40,6 +41,9 @@ class Drafter:
                     decision = Decision(str(subject), tests, "", subject in self._properties.narrow)
                 except LeftOut as reason:
                     decision = Decision(str(subject), [], str(reason))
+                except Exception as error:
+                    # Any attribute of the project's objects may run its code.
+                    decision = Decision(str(subject), [], f"cannot be inspected: {show(error)}")
                 made[str(subject)] = decision
                 self._send(decision)
             elif made[str(subject)].is_narrow:
@@ -70,15 +74,13 @@ class Drafter:
 
     def _raising(self, subject: Subject) -> list[Test]:
         wide = self._properties.only_raises(subject)
-        if not wide.given and subject.is_class:
+        if subject.is_class and not wide.has_input:
             return []
         try:
             return [self._without_crashes(wide)]
         except LeftOut as reason:
             self._properties.narrow.add(subject)
             narrow = self._properties.only_raises(subject)
-            if subject.is_class and not narrow.given:
-                return []
             with suppress(LeftOut):
                 if narrow.written(None) != wide.written(None):
                     return [self._without_crashes(narrow)]
@@ -91,12 +93,10 @@ class Drafter:
         tolerance = min(each.tolerance for each in sketch.given.values())
         limits = [(tried.random, allowed, tolerance), (tried.sampled, allowed, _OFTEN)]
         # Code that turns nearly everything down by accident has not thought about bad values.
-        limits.append((tried.random, stated, _NEARLY_ALL))
+        limits += [(tried.random, stated, _NEARLY_ALL)] * (sketch.subject.owner is None)
         for outcomes, refusals, share in limits:
             if complaint := outcomes.complaint(refusals, share):
                 raise LeftOut(complaint)
-        if not tried.random.passed and not any(each.is_input for each in sketch.given.values()):
-            raise LeftOut("refuses every value that there is a type for")
         return sketch.written(allowed)
 
     def _first_that_holds(self, guesses: Iterable[Guess]) -> Iterator[Test]:
@@ -116,8 +116,8 @@ class Drafter:
 
     def _probe(self, sketch: Sketch) -> Probe:
         """Nothing runs unless its code shows no side effect."""
-        if not sketch.given:
-            raise LeftOut("takes no arguments that can be varied")
+        if not sketch.has_input:
+            raise LeftOut("takes only settings, and no input to vary")
         hints = (each.hint for each in sketch.given.values())
         roots = [*(s.value for s in sketch.called), *(c for h in hints for c in built_classes(h))]
         attributes = (line.rpartition(".")[2] for line in sketch.body)

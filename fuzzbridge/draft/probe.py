@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -79,10 +78,9 @@ def probe(sketch: Sketch, before_call: Callable[[], None]) -> Probe:
         return outcomes
 
     try:
-        with warnings.catch_warnings(action="ignore"):
-            exec("\n".join([*sorted(written.imports), SAME, written.source]), names)
-            random = run(draw() for _ in range(_RANDOM))
-            sampled = run((drawn := draw()) and drawn | each for each in _samples(sketch))
+        exec("\n".join([*sorted(written.imports), SAME, written.source]), names)
+        random = run(draw() for _ in range(_RANDOM))
+        sampled = run((drawn := draw()) and drawn | each for each in _samples(sketch))
     except SideEffect as stopped:
         raise LeftOut(f"has side effects: it was stopped before {stopped}") from None
     except LeftOut:

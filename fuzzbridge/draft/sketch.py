@@ -77,6 +77,10 @@ class Sketch:
         return spelled
 
     @property
+    def has_input(self) -> bool:
+        return not all(each.is_option for each in self.given.values())
+
+    @property
     def name(self) -> str:
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", self.subject.path).replace(".", "_")
         return f"test_{words.lower()}_{self.claim}"

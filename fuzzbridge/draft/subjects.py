@@ -5,6 +5,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from types import FunctionType, ModuleType
@@ -110,7 +111,9 @@ def _submodules(package: ModuleType) -> Iterator[ModuleType]:
 def _in_module(module: ModuleType) -> Iterator[Subject]:
     listed = getattr(module, "__all__", None)
     for name in vars(module).copy() if listed is None else listed:
-        value = getattr(module, name, None)
+        value = None
+        with suppress(Exception):
+            value = getattr(module, name)
         home = str(getattr(value, "__module__", ""))
         # Only a package's own page gathers what others define.
         is_own = f"{home}.".startswith(f"{module.__name__}.") or home == f"_{module.__name__}"

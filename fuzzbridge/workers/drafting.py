@@ -1,6 +1,7 @@
 """In a worker: the jobs that import the modules to be drafted."""
 
 import sys
+import warnings
 
 from fuzzbridge.bridge.ghostwriter import warm_up
 from fuzzbridge.draft.document import document
@@ -12,6 +13,7 @@ from fuzzbridge.workers.link import Link
 
 
 def serve(job: Survey | Draft, link: Link) -> frozenset[Function] | str:
+    warnings.simplefilter("ignore")
     # As pytest will for the drafted file.
     home = next(folder for folder in job.output.parents if not (folder / "__init__.py").exists())
     sys.path.insert(0, str(home))
