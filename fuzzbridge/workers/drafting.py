@@ -3,6 +3,8 @@
 import sys
 import warnings
 
+from hypothesis.errors import SmallSearchSpaceWarning
+
 from fuzzbridge.bridge.ghostwriter import warm_up
 from fuzzbridge.draft.document import document
 from fuzzbridge.draft.drafter import Drafter
@@ -14,6 +16,8 @@ from fuzzbridge.workers.link import Link
 
 def serve(job: Survey | Draft, link: Link) -> frozenset[Function] | str:
     warnings.simplefilter("ignore")
+    # Such a strategy makes one value, and the warning fails a project that forbids warnings.
+    warnings.simplefilter("error", SmallSearchSpaceWarning)
     # As pytest will for the drafted file.
     home = next(folder for folder in job.output.parents if not (folder / "__init__.py").exists())
     sys.path.insert(0, str(home))
