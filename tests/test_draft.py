@@ -268,6 +268,7 @@ def test_wrong_usage_names_its_cause_and_writes_nothing(project, arguments, mess
 
 def test_a_package_stands_for_its_modules_and_no_secret_is_written(project):
     project.write("src/pack/__init__.py", "")
+    project.write("src/pack/windows.py", "import nowhere")
     body = "def sign(text: str, key): return text + {'a': 'b'}.get(key, '')"
     project.write("src/pack/signing.py", body)
     project.write("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['src']")
@@ -284,6 +285,7 @@ def test_a_package_stands_for_its_modules_and_no_secret_is_written(project):
     text = (project.root / "tests/test_drafted.py").read_text()
     assert status == 0 and 'key=st.sampled_from(["public"])' in text, output + text
     assert "hunter2" not in text + output
+    assert "left out  pack.windows: cannot import pack.windows: ModuleNotFoundError" in output
 
 
 def test_a_run_without_targets_says_how_to_draft_some(project):

@@ -51,8 +51,8 @@ class Drafter:
 
     def _tests_for(self, subject: Subject) -> list[Test]:
         properties, owner = self._properties, subject.owner
-        if effect := effect_of(subject.package, [subject.value]):
-            raise LeftOut(effect)
+        if reason := subject.trouble or effect_of(subject.package, [subject.value]):
+            raise LeftOut(reason)
         if owner is not None and self._decisions.made[str(owner)].reason:
             raise LeftOut("its class is left out")
         if inspect.isabstract(subject.value):

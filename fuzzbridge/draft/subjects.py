@@ -27,6 +27,8 @@ class Subject:
     value: Any
     owner: "Subject | None" = None
     """The class, if it is a method that takes an instance."""
+    trouble: str = ""
+    """For a module of a package that could not be imported."""
 
     def __str__(self) -> str:
         return f"{self.module}.{self.path}"
@@ -77,7 +79,7 @@ def subjects_of(names: Sequence[str]) -> list[Subject]:
         module = _import(name)
         subjects = list(_in_module(module))
         if not subjects:
-            subjects = [each for inner in _submodules(module) for each in _in_module(inner)]
+            subjects = list(_in_submodules(module))
         if not subjects:
             raise UsageError(f"{name} has no public function or class")
         for each in subjects:
@@ -100,12 +102,16 @@ def _import(name: str) -> ModuleType:
         raise UsageError(f"cannot import {name}: {type(error).__name__}: {error}{advice}") from None
 
 
-def _submodules(package: ModuleType) -> Iterator[ModuleType]:
+def _in_submodules(package: ModuleType) -> Iterator[Subject]:
     for each in pkgutil.iter_modules(vars(package).get("__path__", ())):
         if not each.name.startswith(("_", "test_")) and each.name not in _NO_LIBRARY:
-            module = _import(f"{package.__name__}.{each.name}")
-            yield module
-            yield from () if any(_in_module(module)) else _submodules(module)
+            try:
+                module = _import(f"{package.__name__}.{each.name}")
+            except UsageError as error:
+                # It may be for another system, or need an extra.
+                yield Subject(package.__name__, each.name, error, trouble=str(error))
+            else:
+                yield from list(_in_module(module)) or _in_submodules(module)
 
 
 def _in_module(module: ModuleType) -> Iterator[Subject]:
