@@ -269,6 +269,8 @@ def test_wrong_usage_names_its_cause_and_writes_nothing(project, arguments, mess
 def test_a_package_stands_for_its_modules_and_no_secret_is_written(project):
     project.write("src/pack/__init__.py", "")
     project.write("src/pack/windows.py", "import nowhere")
+    warning = "import warnings; warnings.warn('gone', DeprecationWarning)"
+    project.write("src/pack/old.py", f"{warning}\ndef shout(text: str): pass")
     body = "def sign(text: str, key): return text + {'a': 'b'}.get(key, '')"
     project.write("src/pack/signing.py", body)
     project.write("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['src']")
@@ -284,7 +286,7 @@ def test_a_package_stands_for_its_modules_and_no_secret_is_written(project):
     status, output = project.command(*arguments, env={"API_TOKEN": "hunter2-hunter2"})
     text = (project.root / "tests/test_drafted.py").read_text()
     assert status == 0 and 'key=st.sampled_from(["public"])' in text, output + text
-    assert "hunter2" not in text + output
+    assert "hunter2" not in text + output and "pack.old" not in text
     assert "left out  pack.windows: cannot import pack.windows: ModuleNotFoundError" in output
 
 

@@ -4,6 +4,7 @@ import enum
 import importlib
 import inspect
 import pkgutil
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -106,9 +107,11 @@ def _in_submodules(package: ModuleType) -> Iterator[Subject]:
     for each in pkgutil.iter_modules(vars(package).get("__path__", ())):
         if not each.name.startswith(("_", "test_")) and each.name not in _NO_LIBRARY:
             try:
-                module = _import(f"{package.__name__}.{each.name}")
+                # In a project that forbids warnings, one would fail the whole drafted file.
+                with warnings.catch_warnings(action="error", category=DeprecationWarning):
+                    module = _import(f"{package.__name__}.{each.name}")
             except UsageError as error:
-                # It may be for another system, or need an extra.
+                # It may be for another system, need an extra, or be deprecated.
                 yield Subject(package.__name__, each.name, error, trouble=str(error))
             else:
                 yield from list(_in_module(module)) or _in_submodules(module)
