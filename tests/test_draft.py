@@ -100,6 +100,10 @@ def depth(text: str) -> int:
     return 1 + depth(text[1:]) if text else 0
 
 
+def words(text: str):
+    return (word[1] for word in text.split() if word == "Z")
+
+
 def untyped(thing):
     return thing
 
@@ -175,6 +179,7 @@ def test_after_the_crash():
     assert shop.parse_order("one:") == {}
 """
 BUGS = {
+    "test_words_raises_only_what_it_documents": {"text": "'Z'"},
     "test_parse_order_raises_only_what_it_documents": {"text": "'many'"},
     "test_unescape_undoes_escape": {"text": "'&lt;'"},
     "test_normalize_path_is_idempotent": {"text": "'///'"},
@@ -267,7 +272,7 @@ def test_wrong_usage_names_its_cause_and_writes_nothing(project, arguments, mess
 
 
 def test_a_package_stands_for_its_modules_and_no_secret_is_written(project):
-    project.write("src/pack/__init__.py", "")
+    project.write("src/pack/__init__.py", "__all__ = ['signing']")
     project.write("src/pack/windows.py", "import nowhere")
     warning = "import warnings; warnings.warn('gone', DeprecationWarning)"
     project.write("src/pack/old.py", f"{warning}\ndef shout(text: str): pass")

@@ -90,6 +90,7 @@ def endless():
         (lambda text: json.loads(text), "a raise statement of the package", None),
         (lambda text: json.loads(None), "TypeError too", None),
         (lambda text: int(text), "by accident", ValueError),
+        (lambda text: int(text * 5000), "1", None),
         (lambda text: [][0], "unlisted", IndexError),
         (lambda text: checks.equal(text, 1), "a check", checks.CheckFailed),
         (lambda text: checks.round_trip(str, json.loads, text), "its own result", ValueError),

@@ -21,6 +21,8 @@ IS_FAILURE = "fuzzbridge_is_failure"
 _VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _SHALLOW = 64
+_TOO_MANY_DIGITS = "Exceeds the limit ("
+"""Python's own refusal to convert an integer of thousands of digits."""
 
 
 def may_raise(*refusals: type[BaseException]) -> Callable[[Callable[P, Any]], Callable[P, None]]:
@@ -52,6 +54,8 @@ def is_refusal(
         # Deep nesting overflows any recursive code. Endless recursion shows on small values too.
         return len(_sketch(values)) >= _SHALLOW
     if isinstance(error, Warning | MemoryError):
+        return True
+    if type(error) is ValueError and str(error).startswith(_TOO_MANY_DIGITS):
         return True
     if isinstance(error, OSError) and error.errno == errno.EOVERFLOW:
         return OverflowError in refusals

@@ -8,8 +8,8 @@ import ast
 import inspect
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, get_origin
 
 from hypothesis import strategies as st
@@ -54,11 +54,9 @@ def arguments_for(subject: Subject, evidence: Evidence, *, is_narrow: bool) -> l
     named = [each for each in subject.parameters if each.kind is not each.VAR_KEYWORD]
     for at, each in enumerate(named):
         hint, seen = hints.hint_of(subject, each), evidence.values(each.name)
-        is_required = each.default is each.empty and each.kind is not each.VAR_POSITIONAL
-        if at == 0 and (is_required or _is_input(subject, each, hint, seen)):
-            arguments.append(_by_type(subject, each, hint, seen, is_narrow))
-            arguments[0].is_input = True
-        elif is_required:
+        if at == 0 and (first := _input(subject, each, hint, seen, is_narrow)):
+            arguments.append(first)
+        elif _is_required(each):
             arguments.append(
                 _as_seen(each, hint, seen, is_narrow)
                 or _by_type(subject, each, hint, seen, is_narrow)
@@ -82,11 +80,19 @@ def arguments_for(subject: Subject, evidence: Evidence, *, is_narrow: bool) -> l
     return arguments
 
 
-def _is_input(subject: Subject, parameter: inspect.Parameter, hint: Any, seen: list[Any]) -> bool:
-    """For a first parameter that has a default."""
-    if len(set(map(repr, hints.commonest(seen)))) >= _VARIED:
-        return bool(hint or hints.inferred(hints.commonest(seen)))
-    return bool(hint) and not (subject.is_class or subject.owner)
+def _input(
+    subject: Subject, parameter: inspect.Parameter, hint: Any, seen: list[Any], is_narrow: bool
+) -> Argument | None:
+    """A first parameter that has a default may be a setting all the same."""
+    is_varied = len(set(map(repr, hints.commonest(seen)))) >= _VARIED
+    if _is_required(parameter) or is_varied or (hint and not (subject.is_class or subject.owner)):
+        with nullcontext() if _is_required(parameter) else suppress(LeftOut):
+            return replace(_by_type(subject, parameter, hint, seen, is_narrow), is_input=True)
+    return None
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    return parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL
 
 
 def _by_type(

@@ -18,6 +18,8 @@ from fuzzbridge.draft.subjects import Subject
 from fuzzbridge.harvest.calls import Observations
 
 _OFTEN, _NEARLY_ALL = 0.05, 0.8
+_SUPPORT = 3
+"""The accepted values on which a guess must have held."""
 
 
 class Drafter:
@@ -80,16 +82,18 @@ class Drafter:
             return [self._without_crashes(wide)]
         except LeftOut as reason:
             self._properties.narrow.add(subject)
-            narrow = self._properties.only_raises(subject)
             with suppress(LeftOut):
-                if narrow.written(None) != wide.written(None):
+                narrow = self._properties.only_raises(subject)
+                if narrow.given != wide.given:
                     return [self._without_crashes(narrow)]
             raise reason
 
     def _without_crashes(self, sketch: Sketch) -> Test:
         tried = self._probe(sketch)
-        stated = self._stated(sketch, tried)
-        allowed = stated | _customary(sketch, stated)
+        if tried.is_lazy and not sketch.subject.is_class:
+            sketch.consume_result()
+            tried = self._probe(sketch)
+        stated, allowed = self._refusals(sketch, tried)
         tolerance = min(each.tolerance for each in sketch.given.values())
         limits = [(tried.random, allowed, tolerance), (tried.sampled, allowed, _OFTEN)]
         # Code that turns nearly everything down by accident has not thought about bad values.
@@ -103,13 +107,10 @@ class Drafter:
         for guess in guesses:
             with suppress(LeftOut):
                 tried = self._probe(guess.sketch)
-                stated = self._stated(guess.sketch, tried)
-                allowed = stated | _customary(guess.sketch, stated)
-                failures, passed = len(tried.random.failures(allowed)), tried.random.passed
-                passed += tried.sampled.passed
-                is_meant = (
-                    failures <= guess.tolerance * (failures + passed) and passed >= guess.support
-                )
+                allowed = self._refusals(guess.sketch, tried)[1]
+                failures = len(tried.random.failures(allowed))
+                passed = tried.sampled.passed + tried.random.passed * guess.trusts_random
+                is_meant = failures <= guess.tolerance * (failures + passed) and passed >= _SUPPORT
                 if is_meant and not tried.sampled.failures(allowed):
                     yield guess.sketch.written(allowed)
                     return
@@ -129,22 +130,21 @@ class Drafter:
         self._send(Trying(candidate))
         return probe(sketch, self._before_call)
 
-    def _stated(self, sketch: Sketch, tried: Probe) -> Errors:
-        """The refusals that its docstring, its tests or its behaviour show."""
-        own, stated = tuple(own_errors(sketch.subject.package)), Errors()
-        for subject in sketch.called:
-            stated |= documented(subject) | expected(self._properties.evidence(subject))
+    def _refusals(self, sketch: Sketch, tried: Probe) -> tuple[Errors, Errors]:
+        """Those that its docstring, tests and behaviour show; and those with the customary ones."""
+        own = own_errors(sketch.subject.package)
+        promised = {kind for subject in sketch.called for kind in documented(subject)}
+        shown = {kind for s in sketch.called for kind in expected(self._properties.evidence(s))}
         errors = [error for error, _ in tried.random.errors if not hasattr(error, IS_FAILURE)]
         deliberate = Counter(type(error) for error in errors if is_deliberate(error))
-        usual = {kind for kind, count in deliberate.items() if count > _OFTEN * tried.random.count}
-        shown = {type(error) for error in errors if isinstance(error, own)} | (usual - {TypeError})
-        return stated | {kind for kind in shown if is_specific(kind)}
-
-
-def _customary(sketch: Sketch, stated: Errors) -> Errors:
-    """Code that names no error for a bad value is taken to use the usual ones."""
-    allowed = set(own_errors(sketch.subject.package))
-    if not stated - {TypeError}:
-        return allowed | {ValueError, OverflowError}
-    takes_text = all(each.hint in (str, bytes) for each in sketch.given.values() if each.is_input)
-    return allowed if takes_text else allowed | {OverflowError}
+        for kind in filter(is_specific, set(map(type, errors)) - {TypeError}):
+            if issubclass(kind, tuple(own)) or deliberate[kind] > _OFTEN * tried.random.count:
+                shown.add(kind)
+        stated, allowed = promised | shown, {*promised, *shown, *own}
+        inputs = (each.hint for each in sketch.given.values() if each.is_input)
+        if not stated - {TypeError} or not all(hint in (str, bytes) for hint in inputs):
+            allowed.add(OverflowError)
+        # Unless a docstring promises a narrower one, callers catch this.
+        if not promised - {TypeError} and all(issubclass(kind, ValueError) for kind in shown):
+            allowed.add(ValueError)
+        return stated, allowed

@@ -68,6 +68,8 @@ def _definite(hint: Any, depth: int) -> Any:
     if origin is not None or not isinstance(hint, type) or hint in _VAGUE:
         return None
     is_open = inspect.isabstract(hint) or getattr(hint, "_is_protocol", False)
+    # Code that names a base class mostly means one of the others.
+    is_open |= any(built_classes(hint)) and bool(type.__subclasses__(hint))
     return None if is_open or issubclass(hint, os.PathLike | io.IOBase | typing.IO) else hint
 
 

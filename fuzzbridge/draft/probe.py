@@ -23,6 +23,8 @@ _RANDOM, _SAMPLES, _FEWEST, _SECONDS = 100, 60, 12, 0.5
 @dataclass
 class Outcomes:
     passed: int = 0
+    iterators: int = 0
+    """Of those that passed, the calls that returned one."""
     errors: list[tuple[BaseException, dict[str, Any]]] = field(default_factory=list)
 
     @property
@@ -52,6 +54,11 @@ class Probe:
     sampled: Outcomes
     """With the values of the project's tests in place of random ones."""
 
+    @property
+    def is_lazy(self) -> bool:
+        both = (self.random, self.sampled)
+        return 0 < sum(each.iterators for each in both) == sum(each.passed for each in both)
+
 
 def probe(sketch: Sketch, before_call: Callable[[], None]) -> Probe:
     written, generator = sketch.written(None), Random(0)
@@ -65,8 +72,9 @@ def probe(sketch: Sketch, before_call: Callable[[], None]) -> Probe:
         outcomes, started = Outcomes(), clock()
         for values in filter(None, inputs):
             try:
-                guarded(names[written.name].hypothesis.inner_test, **values)
+                result = guarded(names[written.name].hypothesis.inner_test, **values)
                 outcomes.passed += 1
+                outcomes.iterators += isinstance(result, Iterator)
             except MemoryError:
                 raise LeftOut("runs out of memory on some values of its types") from None
             except (FileNotFoundError, NotADirectoryError, IsADirectoryError):

@@ -16,7 +16,6 @@ from fuzzbridge.draft.sketch import Sketch
 from fuzzbridge.draft.subjects import Subject, is_in_package, members_of
 from fuzzbridge.harvest.calls import Observations
 
-_MOST_ITEMS = 1000
 _LOSSLESS = re.compile(
     r"encode|dump|seriali[sz]e|quote|escape|pack|compress|encrypt|marshal|^to_?[a-z0-9]+$"
 )
@@ -38,8 +37,8 @@ class Guess:
     sketch: Sketch
     tolerance: float
     """The share of the accepted random values on which it may fail, and still be what is meant."""
-    support: int = 3
-    """The accepted values on which it must have held."""
+    trusts_random: bool = True
+    """Otherwise only the values of the project's tests count in its favour."""
 
 
 class Properties:
@@ -60,9 +59,6 @@ class Properties:
         if inspect.iscoroutinefunction(subject.function):
             sketch.imports.add("import asyncio")
             call = f"asyncio.run({call})"
-        elif inspect.isgeneratorfunction(subject.value):
-            sketch.imports.add("from itertools import islice")
-            call = f"list(islice({call}, {_MOST_ITEMS}))"
         sketch.body.append(call)
         return sketch
 
@@ -107,7 +103,7 @@ class Properties:
         makes_instances = reader.is_class or "parse" in reader.name or "from" in reader.name
         if makes_instances and (text := self._input(reader)) and text.strategy == "st.text()":
             guess = self._stable(reader, None)
-            guess.tolerance = 0
+            guess.tolerance, guess.trusts_random = 0, reader.is_class
             yield guess
 
     def _stable(self, reader: Subject, writer: Subject | None) -> Guess:

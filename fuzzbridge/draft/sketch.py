@@ -24,6 +24,7 @@ _STARS: dict[object, str] = {
     inspect.Parameter.VAR_POSITIONAL: "*",
     inspect.Parameter.VAR_KEYWORD: "**",
 }
+_MOST_ITEMS = 1000
 _RESERVED = {
     "checks",
     "given",
@@ -76,6 +77,11 @@ class Sketch:
         self.samples.append([{name: call[old] for old, name in required.items()} for call in calls])
         return spelled
 
+    def consume_result(self) -> None:
+        """An iterator does its work only as it is read."""
+        self.imports.add("from itertools import islice")
+        self.body[-1] = f"list(islice({self.body[-1]}, {_MOST_ITEMS}))"
+
     @property
     def has_input(self) -> bool:
         return not all(each.is_option for each in self.given.values())
@@ -86,7 +92,7 @@ class Sketch:
         return f"test_{words.lower()}_{self.claim}"
 
     def written(self, refusals: Errors | None) -> Test:
-        """Without refusals it is bare, for a probe to see all that it raises."""
+        """Without refusals it is bare, for a probe to see all that it returns and raises."""
         imports, decorators = {*self.imports, *IMPORTS}, []
         if refusals is not None:
             own = own_errors(self.subject.package)
@@ -100,6 +106,8 @@ class Sketch:
             decorators[:0] = ["@settings(suppress_health_check=[HealthCheck.filter_too_much])"]
         lines = [f"@given({strategies})", *decorators, f"def {self.name}({', '.join(self.given)}):"]
         lines += (f"    {line}" for line in self.body)
+        if refusals is None and len(self.body) == 1:
+            lines[-1] = f"    return {self.body[0]}"
         return Test(self.name, "\n".join(lines), frozenset(imports))
 
 

@@ -119,6 +119,9 @@ def _in_submodules(package: ModuleType) -> Iterator[Subject]:
 
 def _in_module(module: ModuleType) -> Iterator[Subject]:
     listed = getattr(module, "__all__", None)
+    # A package may list its modules there, and not its functions.
+    if listed and all(isinstance(vars(module).get(name, module), ModuleType) for name in listed):
+        listed = None
     for name in vars(module).copy() if listed is None else listed:
         value = None
         with suppress(Exception):
