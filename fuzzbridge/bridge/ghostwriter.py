@@ -16,6 +16,8 @@ from hypothesis.extra import ghostwriter
 from hypothesis.internal.conjecture.data import ConjectureData
 from hypothesis.internal.reflection import get_signature
 
+from fuzzbridge.bridge.examples import random_data
+
 __all__ = ["get_signature"]
 
 
@@ -58,7 +60,7 @@ def formatted(source: str) -> str:
 
 def warm_up() -> None:
     """The first draw of text loads tables, which must not count against a function."""
-    ConjectureData(random=Random(0)).draw(st.text())
+    random_data(Random(0), lambda _: None).draw(st.text())
 
 
 def random_values(test: Any, generator: Random) -> dict[str, Any] | None:

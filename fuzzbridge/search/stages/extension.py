@@ -10,6 +10,7 @@ from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials
 
 _STEP = 16
+_REPEATED, _LONGEST_REPEATED = 0.3, 150
 _DRAWS, _TRIALS = 100, 32
 
 
@@ -55,6 +56,12 @@ def longer(context: MutationContext, parent: Parent) -> Trial | None:
         # A machine's steps can only be drawn as it runs.
         invent = context.fresh.inventor(_STEP)
         return Trial([*choices[:end], series.marker], traced=True, invent=_one_step(invent))
+    # A state that has gone wrong may show only as it is drained, or after more rounds.
+    if context.random() < _REPEATED and len(added) < _LONGEST_REPEATED:
+        times = 2 + int(
+            context.random() * min(len(span.cuts), _LONGEST_REPEATED / (1 + len(added)))
+        )
+        return Trial([*choices[:end], *added * times, *choices[end:]])
     return Trial([*choices[:end], *added, *choices[end:]], traced=True)
 
 
