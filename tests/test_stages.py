@@ -24,6 +24,7 @@ from hypothesis import strategies as st
 from test_decoder import assuming, composed
 from test_mutation import OPERANDS
 
+from fuzzbridge.bridge.construction import quick_construction
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.instrument.generated import keep_sources
@@ -232,6 +233,13 @@ def test_a_state_that_no_branch_shows_is_reached(search):
 
     with pytest.raises(Reached):
         search(state_of(Maze), 50_000)
+
+
+def test_a_sample_of_a_list_is_built_once_and_keeps_its_types():
+    with quick_construction():
+        assert st.sampled_from([1, "a"]) is st.sampled_from([1, "a"])
+        assert [type(st.sampled_from([one, 2]).elements[0]) for one in (1, True)] == [int, bool]
+        assert st.sampled_from([[], []]) is not st.sampled_from([[], []])
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -6,13 +6,15 @@ from functools import lru_cache
 from typing import Any
 
 import pytest
-from hypothesis.strategies._internal import numbers, utils
+from hypothesis.strategies._internal import core, numbers, utils
 from hypothesis.strategies._internal.lazy import LazyStrategy
 from hypothesis.strategies._internal.strategies import SampledFromStrategy
 
+from fuzzbridge.checks.equality import PLAIN_TYPES
 from fuzzbridge.choices.domains import Integers
 
 _CACHED_STRATEGIES = 2048
+_LONGEST_SAMPLE = 64
 
 
 @contextmanager
@@ -22,9 +24,13 @@ def quick_construction() -> Iterator[None]:
         for kind in (LazyStrategy, SampledFromStrategy):
             patches.setattr(kind, "is_cacheable", property(_is_cacheable))
         # Users hold the function by many names, so what it calls is changed instead.
-        for cell in numbers.integers.__closure__ or ():
-            if getattr(cell.cell_contents, "__name__", "") == "cached_strategy":
-                patches.setattr(cell, "cell_contents", _quick_integers(cell.cell_contents))
+        for function, name, quicken in (
+            (numbers.integers, "cached_strategy", _quick_integers),
+            (core.sampled_from, "accept", _quick_samples),
+        ):
+            for cell in function.__closure__ or ():
+                if getattr(cell.cell_contents, "__name__", "") == name:
+                    patches.setattr(cell, "cell_contents", quicken(cell.cell_contents))
         yield
 
 
@@ -48,6 +54,18 @@ def _quick_integers(usual: Callable[..., Any]) -> Callable[..., Any]:
         return unbounded if is_unbounded else usual(min_value, max_value)
 
     return integers
+
+
+def _quick_samples(usual: Callable[..., Any]) -> Callable[..., Any]:
+    """A list is not hashable, so nothing that is built on a sample of one would be cached."""
+    known = lru_cache(_CACHED_STRATEGIES, typed=True)(lambda *elements: usual(list(elements)))
+
+    def sampled_from(elements: Any) -> Any:
+        is_short = type(elements) is list and 0 < len(elements) <= _LONGEST_SAMPLE
+        is_plain = is_short and PLAIN_TYPES.issuperset(map(type, elements))
+        return known(*elements) if is_plain else usual(elements)
+
+    return sampled_from
 
 
 class _StrategyCache(dict[Any, Any]):

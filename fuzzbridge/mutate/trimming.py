@@ -8,8 +8,11 @@ from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate.context import MutationContext
 
 
-def smaller(context: MutationContext, record: Record) -> list[Choice] | None:
-    """With a run of elements or characters left out. None if there is nothing to leave out."""
+def smaller(context: MutationContext, record: Record, misses: int = 0) -> list[Choice] | None:
+    """With a run of elements or characters left out, a shorter one after each miss.
+
+    None if there is nothing to leave out.
+    """
     choices = record.without_discards()
     if len(choices) < len(record.choices) and context.random() < 0.7:
         return choices
@@ -17,13 +20,13 @@ def smaller(context: MutationContext, record: Record) -> list[Choice] | None:
     collections = [span.cuts for span in record.spans if len(span.cuts) > 2]
     texts = [at for at, c in enumerate(choices) if isinstance(c, str | bytes) and len(c) > 2]
     if collections and (not texts or context.random() < 0.8):
-        cuts = collections[int(context.random() ** 2 * len(collections))]
-        start, end = _range(context, len(cuts) - 1)
+        cuts = max(collections, key=lambda cuts: (cuts[-1] - cuts[0]) * context.random())
+        start, end = _range(context, len(cuts) - 1, misses)
         del choices[cuts[start] : cuts[end]]
     elif texts:
         at = context.pick(texts)
         text = choices[at]
-        start, end = _range(context, len(text))  # type: ignore[arg-type]
+        start, end = _range(context, len(text), misses)  # type: ignore[arg-type]
         choices[at] = text[:start] + text[end:]  # type: ignore[index,operator]
     else:
         return None
@@ -41,8 +44,8 @@ def beginnings(record: Record) -> tuple[int, Callable[[int], list[Choice]]]:
     return max(sizes, default=0), lambda n: [*choices[:at], choices[at][:n], *choices[at + 1 :]]
 
 
-def _range(context: MutationContext, size: int) -> tuple[int, int]:
-    length, roll = 1 + int(context.random() * size / 2), context.random()
+def _range(context: MutationContext, size: int, misses: int) -> tuple[int, int]:
+    length, roll = 1 + int(context.random() * size / (2 + misses)), context.random()
     start = (
         size - length
         if roll < 0.3

@@ -15,8 +15,9 @@ from fuzzbridge.search.scheduler import CorpusEntry
 from fuzzbridge.search.trial import Execution, Trial, Trials, size_of
 
 _LEAST_WORTH = 0.12
-_MOST_MISSES = 3
-_MOST_TRIMS = 24
+_WORTHY = 0.5
+_FEWEST_MISSES, _MOST_MISSES = 2, 10
+_MOST_TRIMS = 48
 
 
 def prepare(corpus: Corpus, context: MutationContext, entry: CorpusEntry) -> Trials:
@@ -66,7 +67,11 @@ def _trim(corpus: Corpus, context: MutationContext, entry: CorpusEntry, record: 
             too_few = count
     misses = 0
     for _ in range(_MOST_TRIMS):
-        if misses == _MOST_MISSES or (candidate := trimming.smaller(context, record)) is None:
+        # A comparison is hard to turn where many choices could be its operands.
+        patience = min(len(record.choices) // 4, _MOST_MISSES) * (entry.worth >= _WORTHY)
+        if misses >= max(patience, _FEWEST_MISSES):
+            break
+        if (candidate := trimming.smaller(context, record, misses)) is None:
             break
         misses = 0 if (yield from holds(candidate)) else misses + 1
     if record.choices is not entry.choices:

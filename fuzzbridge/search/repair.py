@@ -9,7 +9,8 @@ from fuzzbridge.search.preparation import parent_from
 from fuzzbridge.search.trial import Execution, Trial, Trials
 
 _REPAIRS = 3
-_TRIES = 5
+_TRIES = 8
+_ONWARDS = 0.5
 
 
 def equalities_of(parent: Parent) -> list[int]:
@@ -32,6 +33,10 @@ def repaired(context: MutationContext, equalities: list[int], choices: list[Choi
                 operands = execution.trace and execution.trace.operands(site)
                 if operands and operands.hits:
                     break
+                # Where one choice stands on both sides, it takes a second change.
+                if operands and context.random() < _ONWARDS and (moved := parent_from(execution)):
+                    mutant = moved
+                    comparisons = [e for e in moved.comparisons if e.site == site] or comparisons
         else:
             return
 

@@ -14,6 +14,8 @@ ARGUMENTS = (
     "--tb=short",
     # Hypothesis and fuzzbridge are imported before pytest loads them as plugins.
     "-Wignore:Module already imported:pytest.PytestAssertRewriteWarning",
+    # We may be the first to make that folder, in a project that forbids warnings.
+    "-Wignore:Skipping collection of '.hypothesis':UserWarning",
 )
 """These come after the project's addopts, and so win."""
 

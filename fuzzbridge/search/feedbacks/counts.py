@@ -6,7 +6,7 @@ from fuzzbridge.search.trial import Execution
 
 
 class Ranges(Feedback):
-    reads, worth, share, is_lasting = "counts", 0.15, 0.3, True
+    reads, worth, share, is_lasting = "counts", 0.15, 0.6, True
 
     def scores(self, execution: Execution) -> Scores:
         counts = execution.counts
@@ -14,7 +14,7 @@ class Ranges(Feedback):
 
 
 class Maxima(Feedback):
-    reads, worth, share = "counts", 0.1, 0.2
+    reads, worth, share = "counts", 0.1, 0.8
 
     def scores(self, execution: Execution) -> Scores:
         counts = execution.counts
