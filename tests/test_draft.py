@@ -96,6 +96,19 @@ def check(text: str) -> None:
     raise ShopError(text)
 
 
+def port(text):
+    """>>> port("80")
+    80
+    """
+    if not (text.isascii() and text.isdigit()):
+        raise ValueError("not a port")
+    return int(text)
+
+
+def is_there(path: str) -> bool:
+    return os.path.exists(path)
+
+
 def depth(text: str) -> int:
     return 1 + depth(text[1:]) if text else 0
 
@@ -217,6 +230,7 @@ def test_the_draft_finds_each_bug_and_nothing_else_and_touches_no_file(drafted):
         ("launch", "may start or end processes: launch calls subprocess.run"),
         ("ping", "may use the network: ping calls socket.create_connection"),
         ("read", "takes the name of a file"),
+        ("is_there", "takes the name of a file"),
         ("untyped", "`thing` has no type hint"),
         ("apply", "`function` has a type that cannot be generated"),
         ("rate", "raises KeyError on 100 of 100 values"),
@@ -234,6 +248,7 @@ def test_types_come_from_hints_tests_and_examples(drafted):
     assert "Ran 5 of 5 plain tests, and 4 passed" in output
     assert "@given(name=st.text())" in text and "@given(word=st.text())" in text
     assert "st.builds(Item, count=st.integers(), unit=st.sampled_from(shop.Unit))" in text
+    assert "def test_port_raises" in text
     # Large values hang it.
     assert "@given(times=st.integers(min_value=0, max_value=1000))" in text
 

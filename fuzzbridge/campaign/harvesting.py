@@ -12,7 +12,8 @@ from fuzzbridge.store.settings import Settings
 from fuzzbridge.workers.jobs import Sow, TraceFlows
 from fuzzbridge.workers.pool import Request, Routine, ask
 
-_MOST_SEEDS = 500
+_MOST_SEEDS, _FEWEST_SEEDS, _SEEDS_IN_ALL = 500, 50, 5000
+"""Each turn of a target replays its seeds, and in a large suite turns are short."""
 
 
 @dataclass
@@ -45,7 +46,7 @@ def harvest(
 
     def sow(visit: Visit) -> Routine[None]:
         own = yields.setdefault(visit.target.id, Yield())
-        if not (seeds := _seeds(own.flows, run.observations)):
+        if not (seeds := _seeds(own.flows, run.observations)[:most]):
             own.reason = own.reason or "no plain test passes plain data to what it calls"
             return
         worker = yield from visit.lane.worker_for(visit.target)
@@ -62,6 +63,7 @@ def harvest(
     for_each_target(paths, settings, trace)
     functions = frozenset(function for own in yields.values() for function in own.flows)
     run = plain_tests.observe(tests, functions, settings)
+    most = min(max(_SEEDS_IN_ALL // len(yields), _FEWEST_SEEDS), _MOST_SEEDS)
     for_each_target(paths, settings, sow)
     return dict(sorted(yields.items())), run
 
@@ -74,7 +76,7 @@ def _seeds(flows: Flows, observations: Observations) -> list[dict[str, Tree]]:
             for observation in observations.of(function, is_direct=is_direct):
                 for seed in _readings(pairs, observation.values):
                     seeds.setdefault(repr(sorted(seed.items())), seed)
-    return list(seeds.values())[:_MOST_SEEDS]
+    return list(seeds.values())
 
 
 def _readings(

@@ -69,7 +69,7 @@ def is_deliberate(error: BaseException) -> bool:
     trace: TracebackType | None = error.__traceback__
     while trace is not None:
         module = str(trace.tb_frame.f_globals.get("__name__"))
-        if not module.startswith(__package__) or trace.tb_next is None:
+        if not module.startswith("fuzzbridge.") or trace.tb_next is None:
             packages.append(module.partition(".")[0])
         trace, last = trace.tb_next, trace
     # The first is the test's own.

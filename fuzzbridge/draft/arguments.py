@@ -168,8 +168,12 @@ def _settings_in(evidence: Evidence, defaults: dict[str, Any], others: set[str])
     """Each set that a test has used, since two good settings may not go together."""
     yield from [{}] * (1 + len(evidence.calls))
     for call in evidence.calls:
-        names = sorted(call.keys() - others)
-        yield {n: call[n] for n in names if n not in defaults or repr(call[n]) != repr(defaults[n])}
+        names = sorted(call.keys() - others - {"self", "cls"})
+        yield {
+            name: call[name]
+            for name in names
+            if name not in defaults or _literal(call[name]) != _literal(defaults[name])
+        }
 
 
 def _commonest(values: Iterable[Any]) -> list[str]:

@@ -12,6 +12,8 @@ class Test(NamedTuple):
     name: str
     source: str
     imports: frozenset[str]
+    drawn: tuple[tuple[str, str], ...]
+    """Each argument, with the source of its strategy."""
 
 
 class Trying(NamedTuple):

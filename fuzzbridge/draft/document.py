@@ -3,13 +3,14 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fuzzbridge.bridge.ghostwriter import formatted
 from fuzzbridge.draft.decisions import Test
 from fuzzbridge.draft.refusals import own_errors, roots, spelling
 from fuzzbridge.draft.sketch import SAME, errors_name, imports_for
 
+_LONG = 50
 _HEADER = '''"""Properties of {modules}, drafted by fuzzbridge. They are yours to edit.
 
 Each claim is a guess from names, types, docstrings and tests. Where a finding is no bug,
@@ -25,8 +26,10 @@ def document(modules: Sequence[str], tests: Sequence[Test]) -> str:
         if errors := roots(own_errors(package)):
             imports |= imports_for(errors)
             constants.append(f"{errors_name(package)} = [{', '.join(map(spelling, errors))}]")
+    shared = _shared_strategies(tests)
+    constants += [f"{name} = {strategy}" for (_, strategy), name in shared.items()]
     parts = [_HEADER.format(modules=", ".join(modules)), *_in_groups(imports), "\n".join(constants)]
-    return formatted("\n\n".join([*parts, *_with_own_names(tests)]))
+    return formatted("\n\n".join([*parts, *_sources(tests, shared)]))
 
 
 def _in_groups(imports: Iterable[str]) -> Iterator[str]:
@@ -37,13 +40,24 @@ def _in_groups(imports: Iterable[str]) -> Iterator[str]:
     return ("\n".join(group) for _, group in itertools.groupby(ordered, is_other))
 
 
-def _with_own_names(tests: Iterable[Test]) -> Iterator[str]:
+def _shared_strategies(tests: Iterable[Test]) -> dict[tuple[str, str], str]:
+    """A name for each long one that several tests draw from."""
+    uses = Counter(pair for test in tests for pair in test.drawn if len(pair[1]) > _LONG)
+    shared = [pair for pair, count in uses.items() if count > 1]
+    names = _numbered(f"ANY_{name.upper()}" for name, _ in shared)
+    return dict(zip(shared, names, strict=True))
+
+
+def _sources(tests: Sequence[Test], shared: Mapping[tuple[str, str], str]) -> Iterator[str]:
     """A second function of one name would hide the first from pytest."""
+    for test, name in zip(tests, _numbered(test.name for test in tests), strict=True):
+        drawn = ", ".join(f"{pair[0]}={shared.get(pair, pair[1])}" for pair in test.drawn)
+        rest = test.source.partition("\n")[2].replace(f"def {test.name}(", f"def {name}(")
+        yield f"@given({drawn})\n{rest}"
+
+
+def _numbered(names: Iterable[str]) -> Iterator[str]:
     uses: Counter[str] = Counter()
-    for name, source, _ in tests:
+    for name in names:
         uses[name] += 1
-        yield (
-            source
-            if uses[name] == 1
-            else source.replace(f"def {name}(", f"def {name}_{uses[name]}(")
-        )
+        yield name if uses[name] == 1 else f"{name}_{uses[name]}"

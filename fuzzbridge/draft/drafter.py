@@ -1,6 +1,8 @@
 """Decides which tests each subject gets."""
 
 import inspect
+import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +20,7 @@ from fuzzbridge.draft.subjects import Subject
 from fuzzbridge.harvest.calls import Observations
 
 _OFTEN, _NEARLY_ALL = 0.05, 0.8
+_PATH = re.compile(r"path|file|fname|folder|(^|_)(dir|directory|dirname|base|root)$")
 _SUPPORT = 3
 """The accepted values on which a guess must have held."""
 
@@ -122,7 +125,8 @@ class Drafter:
         hints = (each.hint for each in sketch.given.values())
         roots = [*(s.value for s in sketch.called), *(c for h in hints for c in built_classes(h))]
         attributes = (line.rpartition(".")[2] for line in sketch.body)
-        if effect := effect_of(sketch.subject.package, roots, attributes):
+        takes_path = any(_PATH.search(n) for n, each in sketch.given.items() if not each.is_option)
+        if effect := effect_of(sketch.subject.package, roots, attributes, takes_path=takes_path):
             raise LeftOut(effect)
         candidate = sketch.written(None).source
         if candidate in self._decisions.fatal:
@@ -138,7 +142,9 @@ class Drafter:
         errors = [error for error, _ in tried.random.errors if not hasattr(error, IS_FAILURE)]
         deliberate = Counter(type(error) for error in errors if is_deliberate(error))
         for kind in filter(is_specific, set(map(type, errors)) - {TypeError}):
-            if issubclass(kind, tuple(own)) or deliberate[kind] > _OFTEN * tried.random.count:
+            # The package's own, or that of a library to which it hands the value.
+            is_custom = kind.__module__.partition(".")[0] not in sys.stdlib_module_names
+            if is_custom or deliberate[kind] > _OFTEN * tried.random.count:
                 shown.add(kind)
         stated, allowed = promised | shown, {*promised, *shown, *own}
         inputs = (each.hint for each in sketch.given.values() if each.is_input)

@@ -41,6 +41,12 @@ _EFFECTS = {
 }
 _OPENS = re.compile(r"(builtins|io|codecs|gzip|bz2|lzma|tarfile)\.open|io\.FileIO|zipfile\.ZipFile")
 _WRITE_MODE = re.compile(r"[rbt]*[wax+][wax+bt]*([:|]\w*)?")
+_CALLED_BY_PYTHON = re.compile("__(?!annotate)")
+_READS = re.compile(
+    r"(builtins|io|codecs)\.open$|glob\.|os\.(listdir|scandir|f?walk|l?stat|access)"
+    r"|(os\.path|posixpath|ntpath|genericpath)\.(l?exists|is(file|dir|link)|get|real|expanduser)"
+    r"|\.(read_text|read_bytes|iterdir|r?glob|is_file|is_dir)$"
+)
 _HOMES = {"posix": "os", "nt": "os"}
 
 
@@ -51,9 +57,12 @@ class _Reading:
     things: list[Any] = field(default_factory=list)
     attributes: set[str] = field(default_factory=set)
     effect: str = ""
+    reads_files: bool = False
 
 
-def effect_of(package: str, roots: Iterable[Any], attributes: Iterable[str] = ()) -> str:
+def effect_of(
+    package: str, roots: Iterable[Any], attributes: Iterable[str] = (), *, takes_path: bool = False
+) -> str:
     """Follows the project's own functions, and each method of a class met whose name is met."""
     pending, names, seen = list(roots), set(attributes), dict[int, Any]()
     classes: list[type] = []
@@ -68,6 +77,8 @@ def effect_of(package: str, roots: Iterable[Any], attributes: Iterable[str] = ()
             elif isinstance(thing, FunctionType) and _is_own(thing, package):
                 if (reading := _read(thing)).effect:
                     return reading.effect
+                if takes_path and reading.reads_files:
+                    return "takes the name of a file"
                 pending += reading.things
                 names |= reading.attributes
             elif effect := _effect_named(_name_of(thing)):
@@ -76,7 +87,7 @@ def effect_of(package: str, roots: Iterable[Any], attributes: Iterable[str] = ()
             member
             for each in dict.fromkeys(classes)
             for name, member in vars(each).items()
-            if (name in names or name.startswith("__")) and id(member) not in seen
+            if (name in names or _CALLED_BY_PYTHON.match(name)) and id(member) not in seen
         ]
     return ""
 
@@ -134,6 +145,7 @@ def _read(function: FunctionType) -> _Reading:
         name, thing = scope.resolve(each)
         reading.things.append(thing)
         reading.attributes |= {each.attr} if isinstance(each, ast.Attribute) else set()
+        reading.reads_files |= bool(_READS.match(name))
         effect = _effect_named(name)
         if isinstance(each, ast.Call):
             effect = _FILES if _opens_for_writing(scope.resolve(each.func)[0], each) else ""

@@ -3,7 +3,7 @@
 import ast
 import doctest
 import inspect
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,24 +13,32 @@ from fuzzbridge.findings.values.names import look_up
 from fuzzbridge.findings.values.rebuild import CannotRebuild, rebuild
 from fuzzbridge.harvest.calls import Observations
 
+_OBJECT: Any = object()
+"""Stands for an argument that is not plain data."""
+
 
 @dataclass
 class Evidence:
     calls: list[dict[str, Any]]
-    """The plain arguments of each call that returned."""
+    """The arguments of each call that returned."""
     refused: list[tuple[dict[str, Any], type[Exception]]]
     is_internal: bool = False
     """Whether its own package calls it, and no test does."""
 
+    def plain_calls(self, parameters: Collection[str]) -> list[dict[str, Any]]:
+        return [c for c in self.calls if all(c.get(n, _OBJECT) is not _OBJECT for n in parameters)]
+
     def values(self, parameter: str) -> list[Any]:
-        return [call[parameter] for call in self.calls if parameter in call]
+        return [
+            call[parameter] for call in self.calls if call.get(parameter, _OBJECT) is not _OBJECT
+        ]
 
 
 def evidence_of(subject: Subject, observations: Observations) -> Evidence:
     """Calls within a package do not count: they rely on what its other code has checked."""
     evidence = Evidence([], [])
     for each in observations.of(subject.key, is_direct=True) if subject.key else ():
-        values = {}
+        values = dict.fromkeys(each.values.keys() | each.kinds.keys(), _OBJECT)
         for name in each.values.keys() - each.kinds.keys():
             with suppress(CannotRebuild):
                 values[name] = rebuild(each.values[name])

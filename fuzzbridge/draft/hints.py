@@ -1,5 +1,6 @@
 """Types that `from_type` can be trusted with: from annotations, or from values seen."""
 
+import ast
 import collections.abc as abc
 import dataclasses
 import enum
@@ -16,7 +17,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Literal, get_args, get_origin
 
+from fuzzbridge.checks.side_effects import SideEffect, guarded
 from fuzzbridge.draft.subjects import Subject
+from fuzzbridge.findings.sources import source_of
 
 _DEEPEST = 3
 _CONCRETE: dict[Any, Any] = {
@@ -33,9 +36,7 @@ def hint_of(subject: Subject, parameter: inspect.Parameter) -> Any:
     """None if it has none that says enough."""
     if parameter.annotation is parameter.empty or subject.function is None:
         return None
-    # What is imported only for type checkers mostly comes from one of these.
-    homes = (typing, abc, sys.modules[subject.package], sys.modules.get(subject.value.__module__))
-    names = {name: each for home in homes for name, each in vars(home or typing).items()}
+    names = _names_in(subject.value.__module__) | _names_in(subject.function.__module__)
     holder = types.SimpleNamespace(__annotations__={"it": parameter.annotation})
     try:
         hint = typing.get_type_hints(
@@ -45,6 +46,19 @@ def hint_of(subject: Subject, parameter: inspect.Parameter) -> Any:
         return None
     hint = _definite(hint, 0)
     return list[hint] if hint and parameter.kind is parameter.VAR_POSITIONAL else hint  # type: ignore[valid-type]
+
+
+@functools.cache
+def _names_in(module: str) -> dict[str, Any]:
+    """With those that it defines for type checkers alone."""
+    names = vars(sys.modules.get(module, typing)).copy()
+    source = source_of(str(names.get("__file__")))
+    for block in source.tree.body if source else ():
+        if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
+            for statement in block.body:
+                with suppress(Exception, SideEffect):
+                    guarded(exec, ast.unparse(statement), names)
+    return names
 
 
 def _definite(hint: Any, depth: int) -> Any:
@@ -78,14 +92,22 @@ def _union(hints: Sequence[Any]) -> Any:
 
 
 def commonest(values: Sequence[Any]) -> list[Any]:
-    """Those of the commonest type. Types that mix may each need other arguments to match.
+    """Those of the commonest outline. Outlines that mix may each need other arguments to match.
 
     Code that takes both text and bytes mostly takes only the bytes of some text.
     """
-    kinds = Counter(type(value) for value in values if value is not None)
-    kinds[str] += kinds[bytes] * (str in kinds)
-    [(kind, _)] = kinds.most_common(1)
-    return [value for value in values if type(value) is kind]
+    outlines = Counter(_outline(value) for value in values if value is not None)
+    outlines[str,] += outlines[bytes,] * ((str,) in outlines)
+    [(outline, _)] = outlines.most_common(1)
+    return [value for value in values if _outline(value) in (outline, outline[:1])]
+
+
+def _outline(value: Any) -> tuple[object, ...]:
+    """A list of lists is not a list of dictionaries."""
+    parts = value if type(value) in (list, tuple) else ()
+    return type(value), *{frozenset(type(part) for part in parts if type(part) in _CONCRETE)} - {
+        frozenset()
+    }
 
 
 def inferred(values: Sequence[Any], depth: int = 0) -> Any:

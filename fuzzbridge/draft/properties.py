@@ -29,6 +29,7 @@ _INVERSES = (
     (r"as(_.+)", "from{}"),
     (r"(?:to|as)_?(?:str|string|text)", "parse"),
 )
+_READER, _WRITER = re.compile("parse|loads"), re.compile("seriali[sz]e|dumps|unparse")
 _SAME = "SAME"
 
 
@@ -100,6 +101,10 @@ class Properties:
             # What is formatted for people is often rounded, which few texts would show.
             if not (is_typed and "format" in writer.name):
                 yield self._stable(reader, writer)
+        for writer in self._subjects if _READER.match(reader.name) else ():
+            if _WRITER.fullmatch(writer.name) and not writer.owner and _are_related(writer, reader):
+                yield self._stable(reader, writer)
+                yield self._settling(reader, writer)
         makes_instances = reader.is_class or "parse" in reader.name or "from" in reader.name
         if makes_instances and (text := self._input(reader)) and text.strategy == "st.text()":
             guess = self._stable(reader, None)
@@ -113,6 +118,17 @@ class Properties:
         call = f"{sketch.refer(reader)}({self._draw_input(sketch, reader)})"
         sketch.body.append(f"result = {call}")
         return Guess(_checking(sketch, written, "result"), 0.1)
+
+    def _settling(self, reader: Subject, writer: Subject) -> Guess:
+        """For results that cannot be compared, such as the nodes of a tree."""
+        sketch = Sketch(reader, f"and_{writer.name}_settle")
+        read, write, text = (
+            sketch.refer(reader),
+            sketch.refer(writer),
+            self._draw_input(sketch, reader),
+        )
+        sketch.body.append(f"checks.idempotent(lambda result: {write}({read}(result)), {text})")
+        return Guess(sketch, 0)
 
     @cached_property
     def _writers(self) -> dict[str, list[Subject]]:

@@ -24,7 +24,7 @@ _STARS: dict[object, str] = {
     inspect.Parameter.VAR_POSITIONAL: "*",
     inspect.Parameter.VAR_KEYWORD: "**",
 }
-_MOST_ITEMS = 1000
+_MOST_ITEMS = 50
 _RESERVED = {
     "checks",
     "given",
@@ -73,7 +73,7 @@ class Sketch:
             is_in_order &= not argument.is_option and kind is not inspect.Parameter.KEYWORD_ONLY
             spelled.append(_STARS.get(kind, "" if is_in_order else f"{argument.name}=") + name)
         required = {each.name: names[each.name] for each in arguments if not each.is_option}
-        calls = [call for call in evidence.calls if required and required.keys() <= call.keys()]
+        calls = evidence.plain_calls(required) if required else []
         self.samples.append([{name: call[old] for old, name in required.items()} for call in calls])
         return spelled
 
@@ -108,7 +108,8 @@ class Sketch:
         lines += (f"    {line}" for line in self.body)
         if refusals is None and len(self.body) == 1:
             lines[-1] = f"    return {self.body[0]}"
-        return Test(self.name, "\n".join(lines), frozenset(imports))
+        drawn = tuple((name, each.strategy) for name, each in self.given.items())
+        return Test(self.name, "\n".join(lines), frozenset(imports), drawn)
 
 
 def errors_name(package: str) -> str:
