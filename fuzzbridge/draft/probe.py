@@ -79,6 +79,8 @@ def probe(sketch: Sketch, before_call: Callable[[], None]) -> Probe:
                 raise LeftOut("runs out of memory on some values of its types") from None
             except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
                 raise LeftOut("takes the name of a file") from None
+            except ImportError as error:
+                raise LeftOut(f"imports a module that is not there: {error.name!r:.60}") from None
             except (Exception, SystemExit) as error:
                 outcomes.errors.append((error, values))
             if outcomes.count >= _FEWEST and clock() - started > _SECONDS:

@@ -1,6 +1,8 @@
 """The time to the first failure of each case, against the best peer for that case."""
 
 import math
+import platform
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -40,7 +42,16 @@ def select(words):
         if not named and not Path(word).is_file():
             sys.exit(f"--cases: {word} is no group, case or file")
         selected += named or [Path(word).resolve()]
-    return dict.fromkeys(selected)
+    return dict.fromkeys(filter(_has_its_bug, selected))
+
+
+def _has_its_bug(case):
+    """A bug of the standard library is in the release that the case's docstring names."""
+    release = re.search(r"CPython (\d+\.\d+\.\d+)", case.read_text().partition("\n")[0])
+    if release and release[1] != platform.python_version():
+        print(f"Left out: {case.stem} needs Python {release[1]}", file=sys.stderr)
+        return False
+    return True
 
 
 def _cases_of(group):
