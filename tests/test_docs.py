@@ -22,7 +22,7 @@ from fuzzbridge.store.settings import parse_settings
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
 TUTORIAL = DOCS / "tutorial.md"
 COMMAND = re.compile(r"(?m)^\s*(?:[$-] )?((?:\w+=\S+ +)*fuzzbridge (?:.*\\\n)*.*)")
 SMALL_BUDGET = ["--runs", "200", "--jobs", "1", "--time", "60s"]
@@ -89,6 +89,8 @@ def example(tmp_path_factory):
     for file, name in (("codec", "round_trip"), ("csv", "read")):
         test = f"@given(st.binary())\ndef test_{name}(data):\n    assert data.hex().isascii()\n"
         project.write_test(test, f"tests/test_{file}.py")
+    project.write("rows.py", "def key(text: str):\n    return text.lower()\n")
+    project.write("tests/test_plain.py", "import rows\ndef test_key():\n    rows.key('A')\n")
     project.write("samples/table.csv", "a,b\n")
     project.write("harnesses/records.py", "def TestOneInput(data):\n    assert data != b'bad'\n")
     project.write(
@@ -140,7 +142,7 @@ def test_each_command_shown_works(words, example, project):
     variables = dict(word.split("=", 1) for word in words[:start])
     name, *rest = (str(filled_in(word, project, finding)) for word in words[start + 1 :])
     if any(word.partition("=")[0] == "--cluster" for word in rest):
-        # The address is nobody's. test_cluster.py has a real one.
+        # The address is nobody's. test_workers_cluster.py has a real one.
         _fuzzbridge.get_command(None, name).make_context(name, rest)
         return
     end = rest.index("--") if "--" in rest else len(rest)

@@ -82,8 +82,10 @@ def _definite(hint: Any, depth: int) -> Any:
     if origin is not None or not isinstance(hint, type) or hint in _VAGUE:
         return None
     is_open = inspect.isabstract(hint) or getattr(hint, "_is_protocol", False)
-    # Code that names a base class mostly means one of the others.
-    is_open |= any(built_classes(hint)) and bool(type.__subclasses__(hint))
+    # Code that names a base class, or a class that holds nothing, mostly means another.
+    if any(built_classes(hint)):
+        is_marker = hint.__init__ is object.__init__ and hint.__new__ is object.__new__  # type: ignore[misc,comparison-overlap]
+        is_open |= is_marker or bool(type.__subclasses__(hint))
     return None if is_open or issubclass(hint, os.PathLike | io.IOBase | typing.IO) else hint
 
 

@@ -8,7 +8,7 @@ import pytest
 from given_state import state_for
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_decoder import composed
+from test_bridge_decoder import composed
 
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.choices import tape

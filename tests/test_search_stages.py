@@ -21,8 +21,8 @@ import pytest
 from given_state import state_for, state_of
 from hypothesis import assume, given, settings, stateful
 from hypothesis import strategies as st
-from test_decoder import assuming, composed
-from test_mutation import OPERANDS
+from test_bridge_decoder import assuming, composed
+from test_mutate import OPERANDS
 
 from fuzzbridge.bridge.construction import quick_construction
 from fuzzbridge.bridge.executor import Executor
