@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 
 import pytest
 from given_state import state_for, state_of
@@ -22,6 +23,12 @@ from fuzzbridge.choices import tape
 class Pair:
     left: object
     right: object
+
+
+@dataclasses.dataclass
+class WithDefaults:
+    size: int = 3
+    tags: list[int] = dataclasses.field(default_factory=list)
 
 
 @st.composite
@@ -70,6 +77,8 @@ LEAVES = [
     st.permutations([1, 2, 3]),
     st.shared(st.integers(), key="one"),
     st.ip_addresses(),
+    st.from_type(WithDefaults),
+    st.text(min_size=2, max_size=5).filter(re.compile(r"a+b?").fullmatch),
     arrays.arrays("int8", arrays.array_shapes(max_dims=2, max_side=3)).map(lambda a: a.tolist()),
     endless,
 ]

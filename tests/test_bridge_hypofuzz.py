@@ -1,5 +1,6 @@
 """What `hypothesis fuzz` has stored is taken in."""
 
+import os
 import subprocess
 import sys
 
@@ -54,3 +55,30 @@ def test_corpus_add_takes_it_in(moved):
     moved.write_test(TESTS.replace("2bb80d53", "00000000"))
     status, output = moved.command("corpus", "add", "test_it.py")
     assert status == 2 and "holds nothing from `hypothesis fuzz`" in output
+
+
+def test_each_case_of_a_test_gets_what_the_installed_hypothesis_stored_for_it(project):
+    project.write_test("""
+        import hashlib, os, pytest
+
+        @pytest.mark.parametrize("word", ["one", "two"])
+        @given(data=st.data())
+        def test_case(word, data):
+            text = data.draw(st.text(min_size=3))
+            if "PLAIN" in os.environ:
+                assert word == "one" or len(text) < 9
+            else:
+                assert hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:8] != "f120bb56"
+    """)
+    plain = {**os.environ, "PLAIN": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-p_hypothesis_pytestplugin",
+        "--hypothesis-verbosity=quiet",
+    ]
+    assert subprocess.run(command, cwd=project.root, env=plain).returncode == 1
+    run = project.run("--no-shrink", runs=3)
+    found = {name: len(target["findings"]) for name, target in run.targets.items()}
+    assert found == {"test_case[one]": 0, "test_case[two]": 1}, run

@@ -10,7 +10,7 @@ if hypothesis.__version_info__ < (6, 175):
         f"Hypothesis {hypothesis.__version__} is installed, but 6.175 or later is needed"
     )
 
-_NEWEST_TESTED = (6, 179)
+_NEWEST_TESTED = (6, 187)
 
 
 def is_tested() -> bool:

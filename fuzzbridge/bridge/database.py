@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import pytest
+from hypothesis import core
 from hypothesis.database import choices_from_bytes
 from hypothesis.internal.reflection import function_digest
 
@@ -13,10 +14,12 @@ from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
 
 _FAILURES = (b"", b".secondary")
+# Newer releases ask pytest which case of a test is running. Older ones leave that to their plugin.
+_key_of = getattr(core, "inner_test_digest", function_digest)
 
 
 def saved_by_hypothesis(state: State) -> list[list[Choice]]:
-    return _fetch(state, function_digest(state.test), (*_FAILURES, b".pareto"))
+    return _fetch(state, [_key_of(state.test)], (*_FAILURES, b".pareto"))
 
 
 def saved_by_hypofuzz(state: State, node_id: str) -> list[bytes]:
@@ -25,18 +28,20 @@ def saved_by_hypofuzz(state: State, node_id: str) -> list[bytes]:
     # Making a key takes longer than a light test's turn can spare.
     if database is None or not any(database.fetch(b"hypofuzz.test_keys")):
         return []
-    with pytest.MonkeyPatch.context() as patches:
-        if not is_machine(state.test):
-            # It tells all tests apart by node id, as pytest's plugin does only parametrized ones.
+    keys = [_key_of(state.test)]
+    if not is_machine(state.test):
+        # Its earlier releases told all tests apart by node id, and not only parametrized ones.
+        with pytest.MonkeyPatch.context() as patches:
             name = "_hypothesis_internal_add_digest"
             patches.setattr(state.test, name, node_id.encode(), raising=False)
-        key = function_digest(state.test)
-    inputs = _fetch(state, key, (*_FAILURES, b".fixed", b".hypofuzz.corpus"))
+            keys.append(function_digest(state.test))
+    inputs = _fetch(state, keys, (*_FAILURES, b".fixed", b".hypofuzz.corpus"))
     return [saved for saved in map(tape.encode, inputs) if len(saved) <= limits.INPUT_BYTES]
 
 
-def _fetch(state: State, key: bytes, suffixes: Iterable[bytes]) -> list[list[Choice]]:
+def _fetch(state: State, keys: list[bytes], suffixes: Iterable[bytes]) -> list[list[Choice]]:
     if (database := state.settings.database) is None:
         return []
-    saved = sorted({entry for suffix in suffixes for entry in database.fetch(key + suffix)})
+    places = {key + suffix for suffix in suffixes for key in keys}
+    saved = sorted({entry for place in places for entry in database.fetch(place)})
     return [list(choices) for choices in map(choices_from_bytes, saved) if choices]

@@ -45,8 +45,9 @@ def handing_over(test: Any, work: Callable[[State], None], call: int = 1) -> Ite
             patches.setattr(wrapped, "_hypothesis_internal_use_reproduce_failure", None)
             # Hypothesis refuses to call a method on a second instance, and each job has its own.
             last = sys._getframe(1).f_locals["thread_local"]
-            undo.callback(setattr, last, "prev_self", last.prev_self)
-            last.prev_self = not_set
+            name = "prev_self" if hasattr(last, "prev_self") else "prev_executor"
+            undo.callback(setattr, last, name, getattr(last, name))
+            setattr(last, name, not_set)
         return process(wrapped, *more)
 
     def run_examples(state: State, *more: Any) -> Any:

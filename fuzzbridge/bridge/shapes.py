@@ -7,6 +7,7 @@ from typing import Any
 
 from hypothesis.errors import UnsatisfiedAssumption
 from hypothesis.internal.conjecture.utils import identity
+from hypothesis.strategies._internal import core
 
 from fuzzbridge.bridge.source import Replay
 from fuzzbridge.choices.domains import Integers
@@ -16,6 +17,8 @@ REFUSED = object()
 RETRIES = 3
 _TRIES = tuple(range(RETRIES))
 _LONGEST_SCAN = 10_000 - RETRIES
+_OMITTED = getattr(core, "omit_argument", object())
+"""What `from_type` draws for a field that is to have its default."""
 
 
 @lru_cache(1024)
@@ -68,8 +71,9 @@ def builds(
 
     def draw_with_keywords() -> Any:
         positional, named = draw_arguments(), {}
-        for name, value in keywords:
-            named[name] = value()
+        for name, keyword in keywords:
+            if (value := keyword()) is not _OMITTED:
+                named[name] = value
         return target(*positional, **named)
 
     draw = draw_with_keywords if keywords else lambda: target(*draw_arguments())
