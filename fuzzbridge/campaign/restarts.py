@@ -1,8 +1,14 @@
 """How often a target's inputs hang or kill their worker, and what follows for its search."""
 
+from dataclasses import replace
+
+from fuzzbridge.workers.monitor import Limits
+
 _FEWEST_COMMON = 3
 _EXECUTIONS_PER_DEATH = 5000
 _LEAST_PATIENCE = 0.05
+# A known hang is cut short, except for this share of the time, lest it hide a slow failure.
+_FULL_WAITS = 0.2
 
 
 class Restarts:
@@ -24,3 +30,9 @@ class Restarts:
 
     def are_common(self, executions: int) -> bool:
         return self.count >= max(_FEWEST_COMMON, executions / _EXECUTIONS_PER_DEATH)
+
+    def limits(self, usual: Limits, hangs: frozenset[str], seconds: float) -> Limits:
+        """For the next time slice of a target that has had so many seconds."""
+        if self.count and self.waited + usual.timeout < _FULL_WAITS * seconds:
+            hangs = frozenset()
+        return replace(usual, warms_up=not self.count, known_hangs=hangs, patience=self.patience)

@@ -1,10 +1,8 @@
 """One target during a run: its saved findings are replayed, then it is searched slice by slice."""
 
-import math
 import time
-import zlib
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from fuzzbridge import limits
@@ -12,6 +10,7 @@ from fuzzbridge.campaign.doubts import Doubt, Doubts
 from fuzzbridge.campaign.focus import Focus
 from fuzzbridge.campaign.lane import Lane
 from fuzzbridge.campaign.options import Options
+from fuzzbridge.campaign.planner import Planner
 from fuzzbridge.campaign.restarts import Restarts
 from fuzzbridge.campaign.tally import Tally
 from fuzzbridge.choices import tape
@@ -19,10 +18,8 @@ from fuzzbridge.choices.current_input import Input
 from fuzzbridge.findings.finding import Call
 from fuzzbridge.findings.results import NO_TURN, WAITED, FindingResult, FirstSeen, TargetResult
 from fuzzbridge.replay.jobs import Replay
-from fuzzbridge.search.plan import Found, Plan, Progress, Reach, Reached, is_spent
+from fuzzbridge.search.plan import Found, Progress, Reached, is_spent
 from fuzzbridge.store.corpus import TargetStore
-from fuzzbridge.store.dictionary import read_dictionary
-from fuzzbridge.store.seeds import read_seeds
 from fuzzbridge.targets.collection import Target
 from fuzzbridge.triage.allowance import Allowance
 from fuzzbridge.triage.baseline import Baseline
@@ -38,9 +35,6 @@ from fuzzbridge.workers.pool import Request, Routine, ask
 _SUSPECT_SECONDS = 4.0
 _MOST_IDLE_DEATHS = 3
 _LAST_MOMENT = 0.5
-_FIRST_TURN_OF_CALLER = 0.5
-# A known hang is cut short, except for this share of the time, lest it hide a slow failure.
-_FULL_WAITS = 0.2
 
 
 @dataclass
@@ -67,11 +61,9 @@ class TargetState:
         focus: Focus | None,
         baseline: Baseline | None,
     ) -> None:
-        """One that `is_new` has had no turn in an earlier run."""
-        self._is_new, self._focus, self._baseline = is_new, focus, baseline
+        self._focus, self._baseline = focus, baseline
         self.target, self.path, self._store, self._options = target, target.path, store, options
         self.result = TargetResult(target.id, reason=NO_TURN)
-        settings = options.settings.for_target(target.id)
         self.limits = Limits(*target.limits(options.settings))
         self._findings = FindingSet(store, self.result)
         self.triage = Triage(
@@ -85,21 +77,14 @@ class TargetState:
             allowance=allowance,
             searches_on=not options.stop_at_first,
         )
-        dictionaries = (*settings.dictionaries, *target.dictionaries)
-        self._words = [word for path in dictionaries for word in read_dictionary(path)]
-        self._samples = read_seeds([*settings.seeds, *target.seeds], self.result.remarks)
         self._tally = Tally(self.result, store)
+        self._planner = Planner(target, options, self.result, self._tally, is_new=is_new)
         self._restarts, self._doubts = Restarts(), Doubts(crowded=jobs > 1)
-        self._jobs, self._slices, self._idle_deaths = jobs, 0, 0
-        self._longest_slice = (
-            _FIRST_TURN_OF_CALLER if target.is_caller and options.runs is None else math.inf
-        )
+        self._jobs, self._idle_deaths = jobs, 0
         self._owes_examples, self._is_unshared = target.has_examples, False
         self._trouble, self._findings_seen = "", 0
         self._came_late = True
-        self._solves = True
-        """Until a worker goes wrong for no reason that can be found."""
-        self.is_serial, self.is_over = settings.serial, False
+        self.is_serial, self.is_over = options.settings.for_target(target.id).serial, False
         self.is_ready = not self._findings.entries
         """Whether its saved findings have been replayed."""
         self.unfit: set[Hashable] = set()
@@ -147,7 +132,7 @@ class TargetState:
         worker = yield from lane.worker_for(self.target, unshared=self._is_unshared)
         started, turn, reading = time.monotonic(), Turn(), self._tally.begin_slice()
         self._came_late &= started > self._options.deadline - _LAST_MOMENT
-        deadline = max(self._options.deadline, started + 0.05 * (not self._slices))
+        deadline = max(self._options.deadline, started + 0.05 * (not self._planner.slices))
 
         def on_event(event: Any) -> list[bytes] | None:
             if isinstance(event, Found):
@@ -168,12 +153,18 @@ class TargetState:
             return None
 
         self.result.activity = "fuzzing"
-        plan = self._plan(min(seconds, self._longest_slice, max(deadline - started, 0.05)))
+        options, restarts = self._options, self._restarts
+        plan = self._planner.plan(
+            min(seconds, max(deadline - started, 0.05)),
+            self._doubts.reach,
+            self._focus.aims if self._focus else None,
+            wary=restarts.are_common(self.result.executions),
+        )
+        self._findings.brief(plan, variants=options.shrinks and not options.stop_at_first)
+        watched = restarts.limits(self.limits, self._findings.hangs(), self.result.seconds)
         stop_at = max(deadline, started + 1) + min(self.limits.timeout + 1, limits.OVERTIME)
         job, alone = Fuzz(self.target.id, plan), self._doubts.runs_alone
-        result = yield from ask(
-            Request(worker, job, self._search_limits(), on_event, stop_at, alone)
-        )
+        result = yield from ask(Request(worker, job, watched, on_event, stop_at, alone))
         has_left = lane.has_left(self.target)
         lane.note(self.target, result)
         if result.running is not None:
@@ -182,8 +173,8 @@ class TargetState:
         turn.result, turn.seconds, turn.gains = result, reading.last.seconds, reading.gains
         if reading.last.executions:
             self._idle_deaths = 0
-        if result.value is not None and self._longest_slice == _FIRST_TURN_OF_CALLER:
-            self._longest_slice = math.inf
+        if result.value is not None:
+            self._planner.note_calls_known()
         self._conclude(turn, lane, has_left=has_left)
         self._end_if_satisfied()
         return turn
@@ -245,7 +236,7 @@ class TargetState:
         elif result.rejected:
             result.reason = f"none of {result.attempts:,} inputs got past its filters and assume()"
             result.reason += "" if self.is_over else " before the time ran out"
-        elif self._slices and not self.unfit:
+        elif self._planner.slices and not self.unfit:
             result.reason = "no input was finished before the time ran out"
         redactor = judge.pool.redactor
         result.reason, result.remarks = (
@@ -274,45 +265,6 @@ class TargetState:
             self.is_over = True
             tally.remark(f"It ended when it had shown nothing new for {quiet:g} s.")
 
-    def _plan(self, seconds: float) -> Plan:
-        options, tally = self._options, self._tally
-        self._slices += 1
-        plan = Plan(
-            seed=zlib.crc32(
-                f"{options.seed} {self._slices} {self.target.id}".encode("utf-8", "replace")
-            ),
-            seconds=seconds,
-            runs=None if options.runs is None else options.runs - self.result.executions,
-            engine=options.engine,
-            reach=self._doubts.reach,
-            opening=not tally.has_opened,
-            urgent=tally.urgent.copy(),
-            inputs=[*tally.inputs, *tally.take_retries()],
-            samples=self._samples,
-            words=self._words,
-            solves=self._solves,
-            wary=self._restarts.are_common(self.result.executions),
-            aims=self._focus.aims if self._focus else None,
-            is_watched=options.is_watched,
-            imports=self._is_new and self._slices == 1,
-        )
-        # Only the search's own feedbacks can tell what an input is still good for.
-        is_guided = plan.engine == "portable" and plan.reach is Reach.INSTRUMENTED
-        plan.tidies = is_guided and options.runs is None and tally.is_untidy()
-        self._findings.brief(plan, variants=options.shrinks and not options.stop_at_first)
-        return plan
-
-    def _search_limits(self) -> Limits:
-        hangs, restarts = self._findings.hangs(), self._restarts
-        if (
-            restarts.count
-            and restarts.waited + self.limits.timeout < _FULL_WAITS * self.result.seconds
-        ):
-            hangs = frozenset()
-        return replace(
-            self.limits, warms_up=not restarts.count, known_hangs=hangs, patience=restarts.patience
-        )
-
     def _conclude(self, turn: Turn, lane: Lane, *, has_left: bool) -> None:
         result, running = turn.result, turn.result.running
         if result.skip:
@@ -332,7 +284,7 @@ class TargetState:
             if lane.is_local and self._restarts.count > 1 and not self.is_serial:
                 lane.pool.keep_spare()
         elif result.death is not None:
-            self._idle_deaths, self._solves = self._idle_deaths + 1, False
+            self._idle_deaths, self._planner.solves = self._idle_deaths + 1, False
             if self._idle_deaths >= _MOST_IDLE_DEATHS:
                 self.give_up(f"between inputs, or while setting up, {result.death.message}")
         elif running is not None:
@@ -389,7 +341,7 @@ class TargetState:
                     f"A worker was restarted: {failure.message}, which did not repeat alone."
                 )
             case Cause.UNKNOWN:
-                lane.must_restart, self._solves = True, False
+                lane.must_restart, self._planner.solves = True, False
                 self._doubt(Doubt(found, seen, inquiry.passes), turn, inquiry.judge)
 
     def _doubt(self, doubt: Doubt, turn: Turn, judge: Judge) -> None:
@@ -401,7 +353,7 @@ class TargetState:
         self._tally.remark(remark)
         if found.failure.kind == "memory":
             # A fixture of the test may collect what each input leaves, as a mock does.
-            self._longest_slice = min(self._longest_slice, turn.seconds) / 3
+            self._planner.shorten(turn.seconds)
         elif found.failure.kind != "timeout":
             self._findings.fatal.discard(tape.encode(found.choices))
             self._tally.retries.append(tape.encode(found.choices))
