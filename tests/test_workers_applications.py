@@ -134,7 +134,7 @@ def test_a_fake_file_system_and_a_frozen_clock_belong_to_the_test(project):
             assert number * 3 + 1 != 26_025_928
     """)
     run = project.run("-x", runs=5000, env=plugins("pyfakefs.pytest_plugin"))
+    assert [found["arguments"] for found in run.findings] == [{"number": "8675309"}], run
     [found] = run.findings
-    assert found["arguments"] == {"number": "8675309"}, run
     assert found["frames"][-1]["code"].startswith("assert number * 3")
     assert found["first_seen"]["seconds"] > 0

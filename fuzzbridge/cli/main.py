@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns errors into exit statuses."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -57,4 +58,6 @@ def main() -> None:
         traceback.print_exc()
         click.echo("Error: this is a fault of fuzzbridge, not of the code under test.", err=True)
         status = InternalError.exit_status
+    # Python would look through every object as it exits.
+    gc.freeze()
     sys.exit(status)

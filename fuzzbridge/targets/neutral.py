@@ -11,6 +11,7 @@ ARGUMENTS = (
     "--capture=no",
     "--continue-on-collection-errors",
     "--maxfail=0",
+    "--no-header",
     "--tb=short",
     # Hypothesis and fuzzbridge are imported before pytest loads them as plugins.
     "-Wignore:Module already imported:pytest.PytestAssertRewriteWarning",

@@ -158,7 +158,10 @@ class Protocol:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
-        report, account = (yield), self._account
+        account = self._account
+        # We describe an input's failure ourselves, and pytest takes 0.1 s to.
+        self._session.config.option.tbstyle = "no" if account.has_worked else "short"
+        report = yield
         if report.skipped:
             account.skip = reason_of(report)
         elif report.failed and not account.has_worked:

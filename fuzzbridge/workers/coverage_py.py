@@ -33,3 +33,10 @@ def configured(sources: Sequence[str]) -> Coverage:
     if not (coverage.config.source or coverage.config.source_pkgs):
         coverage.set_option("run:omit", [*coverage.config.run_omit, f"{OWN_FOLDER}*"])
     return coverage
+
+
+def start(root: Path, sources: Sequence[str]) -> Coverage:
+    with as_configured(root):
+        coverage = configured(sources)
+        coverage.start()
+    return coverage

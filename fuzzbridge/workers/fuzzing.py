@@ -20,42 +20,36 @@ from fuzzbridge.targets.protocol import forget_captured_output
 from fuzzbridge.workers.link import Link
 
 
-class Strays:
-    """Exceptions in threads and finalizers. pytest judges them only as a test ends."""
+@contextlib.contextmanager
+def _strays_noticed(
+    seen: set[Hashable], target: object, on_new: Callable[[], None]
+) -> Iterator[None]:
+    """Exceptions in threads and finalizers. pytest would keep them all until the test ends."""
 
-    def __init__(self) -> None:
-        self._seen: set[Hashable] = set()
+    def noticing(hook: Callable[[Any], object]) -> Callable[[Any], None]:
+        def notice(stray: Any) -> None:
+            lines = [(f.f_code.co_filename, n) for f, n in traceback.walk_tb(stray.exc_traceback)]
+            if (key := (target, stray.exc_type, *lines[-3:])) not in seen:
+                seen.add(key)
+                hook(stray)
+                on_new()
 
-    @contextlib.contextmanager
-    def noticed(self, target: object, on_new: Callable[[], None]) -> Iterator[None]:
-        """pytest would keep them all, so it hears of each kind once."""
+        return notice
 
-        def noticing(hook: Callable[[Any], object]) -> Callable[[Any], None]:
-            def notice(stray: Any) -> None:
-                lines = [
-                    (f.f_code.co_filename, n) for f, n in traceback.walk_tb(stray.exc_traceback)
-                ]
-                if (key := (target, stray.exc_type, *lines[-3:])) not in self._seen:
-                    self._seen.add(key)
-                    hook(stray)
-                    on_new()
-
-            return notice
-
-        with pytest.MonkeyPatch.context() as patches:
-            for owner, name in ((threading, "excepthook"), (sys, "unraisablehook")):
-                # A hook of the test's own must hear of every one.
-                hook = getattr(owner, name)
-                if getattr(hook, "func", hook).__module__ in (
-                    "_pytest.threadexception",
-                    "_pytest.unraisableexception",
-                ):
-                    patches.setattr(owner, name, noticing(hook))
-            yield
+    with pytest.MonkeyPatch.context() as patches:
+        for owner, name in ((threading, "excepthook"), (sys, "unraisablehook")):
+            # A hook of the test's own must hear of every one.
+            hook = getattr(owner, name)
+            if getattr(hook, "func", hook).__module__ in (
+                "_pytest.threadexception",
+                "_pytest.unraisableexception",
+            ):
+                patches.setattr(owner, name, noticing(hook))
+        yield
 
 
 def fuzz(
-    executor: Executor, plan: Plan, link: Link, strays: Strays, secrets: Collection[str]
+    executor: Executor, plan: Plan, link: Link, strays: set[Hashable], secrets: Collection[str]
 ) -> str:
     """Returns why the test skipped every input, if it did."""
     runner = Runner(executor, plan, link)
@@ -77,7 +71,7 @@ def fuzz(
     with (
         executor.active(),
         runner.instrumenting(),
-        strays.noticed(link.current.target, runner.finish_soon),
+        _strays_noticed(strays, link.current.target, runner.finish_soon),
         contextlib.suppress(SliceOver),
     ):
         if plan.engine == "libFuzzer":

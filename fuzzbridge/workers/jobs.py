@@ -40,6 +40,8 @@ class Setup:
     """If given, coverage.py measures from before the first import."""
     checkout: Checkout | None = None
     """If given, it runs the merge base."""
+    searches: bool = True
+    """Otherwise it starts sooner, without the modules of the search."""
 
     def moved_to(self, checkout: Checkout) -> "Setup":
         paths = tuple(map(checkout.moved_word, self.selection.paths))

@@ -3,8 +3,7 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import hypothesis
@@ -27,15 +26,6 @@ from fuzzbridge.workers.link import Link
 _BATCH_SECONDS = 0.25
 
 Observe = Callable[[bytes, list[Choice]], Reading | None]
-
-
-def start_coverage(root: Path, sources: Sequence[str]) -> Any:
-    from fuzzbridge.workers.coverage_py import as_configured, configured
-
-    with as_configured(root):
-        coverage = configured(sources)
-        coverage.start()
-    return coverage
 
 
 def measure(job: Measure, executor: Executor, link: Link) -> None:

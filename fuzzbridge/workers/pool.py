@@ -149,7 +149,7 @@ class Pool:
         launch: Launch | None = None,
         checkout: Checkout | None = None,
     ) -> Process:
-        """A process that has run nothing, and collects these files or else the whole selection."""
+        """A process that has run nothing. Without `files`, it collects all and can search."""
         setup = self._setup_for(files, launch)
         if checkout is not None:
             # The base may lack other files of the selection.
@@ -244,7 +244,8 @@ class Pool:
             only = None
         if launch is not None:
             launch = launch._replace(arguments=tuple(self.redactor.revealed([*launch.arguments])))  # type: ignore[arg-type]
-        return replace(self.setup, files=only, launch=launch or self.setup.launch)
+        launch = launch or self.setup.launch
+        return replace(self.setup, files=only, launch=launch, searches=files is None)
 
     def _tell_reaper(self, pid: int) -> None:
         assert self._reaper.stdin is not None
@@ -331,4 +332,5 @@ def _is_one_script(selection: Selection) -> bool:
 
 
 def _covers(has: Setup, wanted: Setup) -> bool:
-    return (has.files, has.launch, has.root) == (wanted.files, wanted.launch, wanted.root)
+    is_alike = (has.files, has.launch, has.root) == (wanted.files, wanted.launch, wanted.root)
+    return is_alike and has.searches >= wanted.searches

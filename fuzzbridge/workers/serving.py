@@ -3,7 +3,7 @@
 import gc
 import os
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -40,7 +40,7 @@ from fuzzbridge.replay.memory import owned_memory
 from fuzzbridge.replay.replaying import Replayer
 from fuzzbridge.targets.collector import Collector
 from fuzzbridge.targets.protocol import Account, Protocol
-from fuzzbridge.workers import fuzzing, harvesting, observers, shrinking
+from fuzzbridge.workers import harvesting, shrinking
 from fuzzbridge.workers.jobs import (
     Collect,
     Draft,
@@ -70,7 +70,7 @@ class Server:
         self._collector, self._link, self._check_imports = collector, link, check_imports
         self._protocol = Protocol(session, link.current.tear_down)
         self._memory_at_start = owned_memory()
-        self._strays = fuzzing.Strays()
+        self._strays: set[Hashable] = set()
         prepare_cache()
 
     def serve(self, job: Job[Any], memory: int) -> JobResult[Any]:
@@ -161,6 +161,8 @@ class Server:
                 link.has_failed |= outcome is not None or bool(replayer.result.spoilers)
                 return outcome, lambda account: self._judged(replayer.result, account)
             case Fuzz(plan=plan):
+                from fuzzbridge.workers import fuzzing
+
                 result.is_last = plan.engine == "libFuzzer"
                 if plan.imports and (tapes := database.saved_by_hypofuzz(state, item.nodeid)):
                     link.send(Imported(tapes))
@@ -179,6 +181,8 @@ class Server:
             case Explain():
                 shrinking.explain(job, _executor(state, compiled), link)
             case Measure():
+                from fuzzbridge.workers import observers
+
                 observers.measure(job, _executor(state, compiled), link)
             case Reencode(saved=saved):
                 link.current.publish(None)

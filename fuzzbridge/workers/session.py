@@ -23,7 +23,6 @@ from fuzzbridge.workers import sampler
 from fuzzbridge.workers.connections import Connection
 from fuzzbridge.workers.jobs import Finish, JobResult, Setup
 from fuzzbridge.workers.link import Link
-from fuzzbridge.workers.observers import start_coverage
 from fuzzbridge.workers.process import CURRENT_INPUT, ERRORS
 from fuzzbridge.workers.serving import Server
 
@@ -59,7 +58,9 @@ class Session:
         keep_sources()
         shortcut_utf8()
         if setup.coverage_sources is not None:
-            self._link.coverage = start_coverage(setup.root, setup.coverage_sources)
+            from fuzzbridge.workers import coverage_py
+
+            self._link.coverage = coverage_py.start(setup.root, setup.coverage_sources)
         # Many projects are only ever tested with `python -m pytest`, from their root.
         sys.path.append(str(setup.root))
         paths = setup.selection.paths

@@ -9,6 +9,9 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+# Imports make many objects and no garbage.
+gc.disable()
+
 from fuzzbridge.errors import InternalError, UsageError
 from fuzzbridge.workers import sampler
 from fuzzbridge.workers.connections import Connection, inherited
@@ -48,15 +51,18 @@ def _run_exit_hooks() -> None:
 def _serve(
     setup: Setup, scratch: Path, connection: Connection, samples: Connection
 ) -> JobResult[Any]:
-    # Imports make many objects and no garbage.
-    gc.disable()
     from fuzzbridge import bridge
 
     try:
         from fuzzbridge.workers.session import Session
+
+        if setup.searches:
+            # Later, a fixture may have faked the file system.
+            from fuzzbridge.workers import fuzzing, observers  # noqa: F401
     except (ImportError, AttributeError):
         if bridge.is_tested():
             raise
         raise bridge.unknown_release("is laid out") from None
+    gc.freeze()
     gc.enable()
     return Session(setup, scratch, connection, samples).run()
