@@ -19,7 +19,7 @@ from types import SimpleNamespace
 
 import pytest
 from given_state import state_for, state_of
-from hypothesis import assume, given, settings, stateful
+from hypothesis import assume, example, given, settings, stateful
 from hypothesis import strategies as st
 from test_bridge_decoder import assuming, composed
 from test_mutate import OPERANDS
@@ -312,6 +312,8 @@ def test_a_stage_gets_time_by_what_it_has_lately_gained():
 
 
 @settings(derandomize=True, database=None, max_examples=200, deadline=None)
+@example(497661, 0, 1, 13, 3)
+@example(0, 1806, 554, 1, 2)
 @given(WORD, WORD, st.integers(1, 2**20), st.integers(1, 20), st.integers(0, 3))
 def test_a_root_is_found_through_a_line_a_shift_a_remainder_or_xor(
     start, root, factor, shift, kind

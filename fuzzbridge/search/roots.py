@@ -47,7 +47,7 @@ def tries(known: dict[Any, Pair], low: Any, high: Any, generator: Random) -> Tri
 
 def _line(a: Point, b: Point, low: Any, high: Any) -> Generator[Any, Pair | None, bool]:
     """Secants, then halving. Says whether the gap is so steady that no other method will do."""
-    first = abs(a.gap)
+    slope = Fraction(a.gap - b.gap) / Fraction(a.x - b.x)
     for _ in range(_SECANTS):
         if (a.gap < 0) != (b.gap < 0):
             break
@@ -62,7 +62,8 @@ def _line(a: Point, b: Point, low: Any, high: Any) -> Generator[Any, Pair | None
         middle = (a.x + b.x) / 2 if type(a.x) is float else (a.x + b.x) // 2
         x = middle if turn % 2 or (x := _secant(a, b)) in (a.x, b.x) else x
         if x in (a.x, b.x):
-            return bool(8 * abs(a.gap - b.gap) < first)
+            # XOR with a small number is straight from afar, and jumps up close.
+            return bool(abs(Fraction(a.gap - b.gap) / Fraction(a.x - b.x) - slope) < 0.5)
         if (pair := (yield x)) is None:
             return False
         point = Point(x, pair[0] - pair[1])
@@ -87,7 +88,10 @@ def _remainder(here: Point, low: Any, high: Any, generator: Random) -> Tries:
         x = generator.randint(max(low, here.x - 2**bits), min(high, here.x + 2**bits))
         if pair := (yield x):
             modulus = math.gcd(modulus, pair[0] - pair[1] - here.gap - slope * (x - here.x))
-    if modulus > 1 and here.gap % (common := math.gcd(slope, modulus)) == 0:
+    # By chance, the misses may share a further factor.
+    while modulus > 1 and here.gap % (common := math.gcd(slope, modulus)):
+        modulus //= common // math.gcd(common, here.gap)
+    if modulus > 1:
         period = modulus // common
         x = here.x + -here.gap // common * pow(slope // common, -1, period) % period
         for near in (x, x - period):
