@@ -4,6 +4,7 @@ import dis
 import errno
 import functools
 import reprlib
+import sys
 from collections.abc import Callable, Iterable
 from types import TracebackType
 from typing import Any, ParamSpec
@@ -20,6 +21,7 @@ IS_FAILURE = "fuzzbridge_is_failure"
 
 _VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
+_TESTING = ("fuzzbridge", "hypothesis", "_pytest")
 _SHALLOW = 64
 _TOO_MANY_DIGITS = "Exceeds the limit ("
 """Python's own refusal to convert an integer of thousands of digits."""
@@ -53,18 +55,36 @@ def is_refusal(
     if isinstance(error, RecursionError):
         # Deep nesting overflows any recursive code. Endless recursion shows on small values too.
         return len(_sketch(values)) >= _SHALLOW
-    if isinstance(error, Warning | MemoryError):
+    if isinstance(error, Warning | MemoryError | ModuleNotFoundError):
         return True
     if type(error) is ValueError and str(error).startswith(_TOO_MANY_DIGITS):
         return True
     if isinstance(error, OSError) and error.errno == errno.EOVERFLOW:
         return OverflowError in refusals
-    is_validation = isinstance(error, _VALIDATING) and is_deliberate(error)
+    is_validation = _is_of_a_dependency(error) or (
+        isinstance(error, _VALIDATING) and is_deliberate(error)
+    )
     return not hasattr(error, IS_FAILURE) and (isinstance(error, refusals) or is_validation)
+
+
+def _is_of_a_dependency(error: BaseException) -> bool:
+    """Whether its class is that of a library to which the code has handed the value."""
+    home, packages = type(error).__module__.partition(".")[0], _trail(error)[0]
+    is_other = bool(packages[1:]) and home not in (*packages[:2], *_TESTING)
+    is_slip = home in sys.stdlib_module_names or isinstance(error, AssertionError)
+    return is_other and not is_slip
 
 
 def is_deliberate(error: BaseException) -> bool:
     """Whether a `raise` statement made it, in the package that the test called."""
+    packages, last = _trail(error)
+    if last is None or len(packages) < 2 or packages[-1] != packages[1]:
+        return False
+    return last.tb_frame.f_code.co_code[last.tb_lasti] == _RAISE
+
+
+def _trail(error: BaseException) -> tuple[list[str], TracebackType | None]:
+    """The package of each frame from the test's own, and the last entry."""
     packages, last = [], None
     trace: TracebackType | None = error.__traceback__
     while trace is not None:
@@ -72,10 +92,7 @@ def is_deliberate(error: BaseException) -> bool:
         if not module.startswith("fuzzbridge.") or trace.tb_next is None:
             packages.append(module.partition(".")[0])
         trace, last = trace.tb_next, trace
-    # The first is the test's own.
-    if last is None or len(packages) < 2 or packages[-1] != packages[1]:
-        return False
-    return last.tb_frame.f_code.co_code[last.tb_lasti] == _RAISE
+    return packages, last
 
 
 def _sketch(values: Iterable[object]) -> str:

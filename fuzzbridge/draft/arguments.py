@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from types import NoneType
 from typing import Any, get_origin
 
 from hypothesis import strategies as st
@@ -48,17 +49,28 @@ class Argument:
         )
 
 
-def arguments_for(subject: Subject, evidence: Evidence, *, is_narrow: bool) -> list[Argument]:
-    """`is_narrow` is for a subject that has failed on most of the wider values."""
+def arguments_for(
+    subject: Subject, evidence: Evidence, *, is_narrow: bool, has_input: bool = True
+) -> list[Argument]:
+    """`is_narrow` is for a subject that has failed on most of the wider values.
+
+    A class has no input when it is made only so that a method can be given one.
+    """
     arguments, settings = [], {}
     named = [each for each in subject.parameters if each.kind is not each.VAR_KEYWORD]
     for at, each in enumerate(named):
         hint, seen = hints.hint_of(subject, each), evidence.values(each.name)
-        if at == 0 and (first := _input(subject, each, hint, seen, is_narrow)):
+        if (
+            at == 0
+            and (has_input or not seen)
+            and (first := _input(subject, each, hint, seen, is_narrow))
+        ):
             arguments.append(first)
         elif _is_required(each):
+            if hint is None and at and len({type(value) for value in seen} - {NoneType}) > 1:
+                raise LeftOut(f"`{each.name}` gets several types, and no hint says which fits when")
             arguments.append(
-                _as_seen(each, hint, seen, is_narrow)
+                _as_seen(each, hint, seen, is_narrow or not has_input)
                 or _by_type(subject, each, hint, seen, is_narrow)
             )
         elif each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) or each.name.startswith("_"):
@@ -71,8 +83,9 @@ def arguments_for(subject: Subject, evidence: Evidence, *, is_narrow: bool) -> l
             arguments.append(option)
         else:
             settings[each.name] = each.default
-    if sum(each.tolerance == _SEEN_IN_CONTAINERS for each in arguments) > 1:
-        raise LeftOut("takes several containers, and no type hint says how they fit together")
+    required = [each for each in arguments if not each.is_option]
+    if required[1:] and any(each.tolerance == _SEEN_IN_CONTAINERS for each in required):
+        raise LeftOut("no type hint says how a container must fit the other arguments")
     passed_on = {each.name for each in subject.parameters} - settings.keys()
     if len(sets := _commonest(_settings_in(evidence, settings, passed_on))) > 1:
         keywords = inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)
@@ -99,10 +112,18 @@ def _by_type(
     subject: Subject, parameter: inspect.Parameter, hint: Any, seen: list[Any], is_narrow: bool
 ) -> Argument:
     tolerance, seen = _DECLARED, hints.commonest(seen)
-    if hint is None or (is_narrow and seen):
+    if is_inferred := hint is None or bool(is_narrow and seen):
         hint = hints.inferred(seen) or hint
         tolerance = _SEEN_IN_CONTAINERS if hasattr(hint, "__args__") else _SEEN
-    if hint in (int, float) and (is_narrow or tolerance == _SEEN):
+    elif hint not in (str, bytes) and not hints.is_union(hint):
+        tolerance = _SEEN
+    if (
+        hint is str
+        and len(set(map(str, seen))) >= _VARIED
+        and {len(str(value)) for value in seen} == {1}
+    ):
+        strategy: st.SearchStrategy[Any] = st.characters(codec="utf-8")
+    elif hint in (int, float) and (is_narrow or is_inferred):
         strategy = _numbers(hint, seen, is_narrow)
     elif hint is None:
         strategy, tolerance = ghostwriter.documented_strategy(parameter, subject.docstring), _SEEN

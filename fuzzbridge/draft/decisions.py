@@ -10,10 +10,18 @@ class LeftOut(Exception):
 
 class Test(NamedTuple):
     name: str
-    source: str
-    imports: frozenset[str]
     drawn: tuple[tuple[str, str], ...]
     """Each argument, with the source of its strategy."""
+    decorators: tuple[str, ...]
+    body: tuple[str, ...]
+    imports: frozenset[str]
+
+    @property
+    def source(self) -> str:
+        strategies = ", ".join(f"{name}={strategy}" for name, strategy in self.drawn)
+        head = f"def {self.name}({', '.join(name for name, _ in self.drawn)}):"
+        body = (f"    {line}" for line in self.body)
+        return "\n".join([f"@given({strategies})", *self.decorators, head, *body])
 
 
 class Trying(NamedTuple):

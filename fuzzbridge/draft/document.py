@@ -51,9 +51,8 @@ def _shared_strategies(tests: Iterable[Test]) -> dict[tuple[str, str], str]:
 def _sources(tests: Sequence[Test], shared: Mapping[tuple[str, str], str]) -> Iterator[str]:
     """A second function of one name would hide the first from pytest."""
     for test, name in zip(tests, _numbered(test.name for test in tests), strict=True):
-        drawn = ", ".join(f"{pair[0]}={shared.get(pair, pair[1])}" for pair in test.drawn)
-        rest = test.source.partition("\n")[2].replace(f"def {test.name}(", f"def {name}(")
-        yield f"@given({drawn})\n{rest}"
+        drawn = tuple((pair[0], shared.get(pair, pair[1])) for pair in test.drawn)
+        yield test._replace(name=name, drawn=drawn).source
 
 
 def _numbered(names: Iterable[str]) -> Iterator[str]:

@@ -98,7 +98,7 @@ class Drafter:
             tried = self._probe(sketch)
         stated, allowed = self._refusals(sketch, tried)
         tolerance = min(each.tolerance for each in sketch.given.values())
-        limits = [(tried.random, allowed, tolerance), (tried.sampled, allowed, _OFTEN)]
+        limits = [(tried.random, allowed, tolerance), (tried.sampled, allowed, 0)]
         # Code that turns nearly everything down by accident has not thought about bad values.
         limits += [(tried.random, stated, _NEARLY_ALL)] * (sketch.subject.owner is None)
         for outcomes, refusals, share in limits:
@@ -150,6 +150,8 @@ class Drafter:
         inputs = (each.hint for each in sketch.given.values() if each.is_input)
         if not stated - {TypeError} or not all(hint in (str, bytes) for hint in inputs):
             allowed.add(OverflowError)
+        if any(each.hint in (int, float) for each in sketch.given.values() if not each.is_option):
+            allowed.add(ZeroDivisionError)
         # Unless a docstring promises a narrower one, callers catch this.
         if not promised - {TypeError} and all(issubclass(kind, ValueError) for kind in shown):
             allowed.add(ValueError)

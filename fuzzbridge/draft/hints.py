@@ -22,6 +22,7 @@ from fuzzbridge.draft.subjects import Subject
 from fuzzbridge.findings.sources import source_of
 
 _DEEPEST = 3
+_RECORDS = ("__dataclass_fields__", "_fields", "__attrs_attrs__", "model_fields", "__total__")
 _CONCRETE: dict[Any, Any] = {
     **dict.fromkeys((abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence), list),
     **dict.fromkeys((abc.Mapping, abc.MutableMapping), dict),
@@ -36,12 +37,11 @@ def hint_of(subject: Subject, parameter: inspect.Parameter) -> Any:
     """None if it has none that says enough."""
     if parameter.annotation is parameter.empty or subject.function is None:
         return None
-    names = _names_in(subject.value.__module__) | _names_in(subject.function.__module__)
+    names = _names_in(subject.value.__module__, subject.function.__module__)
     holder = types.SimpleNamespace(__annotations__={"it": parameter.annotation})
     try:
-        hint = typing.get_type_hints(
-            holder, names | subject.function.__globals__, include_extras=True
-        )["it"]
+        scopes = names, subject.function.__globals__
+        hint = typing.get_type_hints(holder, *scopes, include_extras=True)["it"]
     except Exception:
         return None
     hint = _definite(hint, 0)
@@ -49,8 +49,10 @@ def hint_of(subject: Subject, parameter: inspect.Parameter) -> Any:
 
 
 @functools.cache
-def _names_in(module: str) -> dict[str, Any]:
+def _names_in(module: str, *others: str) -> dict[str, Any]:
     """With those that it defines for type checkers alone."""
+    if others:
+        return _names_in(module) | _names_in(*others)
     names = vars(sys.modules.get(module, typing)).copy()
     source = source_of(str(names.get("__file__")))
     for block in source.tree.body if source else ():
@@ -82,11 +84,15 @@ def _definite(hint: Any, depth: int) -> Any:
     if origin is not None or not isinstance(hint, type) or hint in _VAGUE:
         return None
     is_open = inspect.isabstract(hint) or getattr(hint, "_is_protocol", False)
-    # Code that names a base class, or a class that holds nothing, mostly means another.
+    # Code that names a base class mostly means another.
     if any(built_classes(hint)):
-        is_marker = hint.__init__ is object.__init__ and hint.__new__ is object.__new__  # type: ignore[misc,comparison-overlap]
-        is_open |= is_marker or bool(type.__subclasses__(hint))
+        is_open |= not _is_record(hint) or bool(type.__subclasses__(hint))
     return None if is_open or issubclass(hint, os.PathLike | io.IOBase | typing.IO) else hint
+
+
+def _is_record(kind: type) -> bool:
+    """The constructors of other classes mostly expect more than their hints say."""
+    return any(hasattr(kind, mark) for mark in _RECORDS)
 
 
 def _union(hints: Sequence[Any]) -> Any:
@@ -107,9 +113,8 @@ def commonest(values: Sequence[Any]) -> list[Any]:
 def _outline(value: Any) -> tuple[object, ...]:
     """A list of lists is not a list of dictionaries."""
     parts = value if type(value) in (list, tuple) else ()
-    return type(value), *{frozenset(type(part) for part in parts if type(part) in _CONCRETE)} - {
-        frozenset()
-    }
+    inner = frozenset(map(type, parts)).intersection(_CONCRETE)
+    return (type(value), inner) if inner else (type(value),)
 
 
 def inferred(values: Sequence[Any], depth: int = 0) -> Any:

@@ -103,7 +103,8 @@ class Properties:
                 yield self._stable(reader, writer)
         for writer in self._subjects if _READER.match(reader.name) else ():
             if _WRITER.fullmatch(writer.name) and not writer.owner and _are_related(writer, reader):
-                yield self._stable(reader, writer)
+                if writer not in self._writers.get(reader.name, ()):
+                    yield self._stable(reader, writer)
                 yield self._settling(reader, writer)
         makes_instances = reader.is_class or "parse" in reader.name or "from" in reader.name
         if makes_instances and (text := self._input(reader)) and text.strategy == "st.text()":
@@ -141,8 +142,9 @@ class Properties:
                 writers.setdefault(name, []).append(subject)
         return writers
 
-    def _arguments(self, subject: Subject) -> list[Argument]:
-        return arguments_for(subject, self.evidence(subject), is_narrow=subject in self.narrow)
+    def _arguments(self, subject: Subject, *, has_input: bool = True) -> list[Argument]:
+        evidence, is_narrow = self.evidence(subject), subject in self.narrow
+        return arguments_for(subject, evidence, is_narrow=is_narrow, has_input=has_input)
 
     def _input(self, subject: Subject) -> Argument | None:
         """Its one required argument, if that is all it needs."""
@@ -160,13 +162,14 @@ class Properties:
         assert argument is not None
         return sketch.draw([argument], self.evidence(subject))[0]
 
-    def _call(self, sketch: Sketch, subject: Subject, *, with_options: bool = True) -> str:
-        function = sketch.refer(subject)
-        if subject.owner is not None:
-            function = f"{self._call(sketch, subject.owner, with_options=False)}.{subject.name}"
-        chosen = [each for each in self._arguments(subject) if with_options or not each.is_option]
-        arguments = sketch.draw(chosen, self.evidence(subject))
-        return f"{function}({', '.join(arguments)})"
+    def _call(self, sketch: Sketch, subject: Subject) -> str:
+        function, arguments = sketch.refer(subject), self._arguments(subject)
+        if (owner := subject.owner) is not None:
+            made_of = self._arguments(owner, has_input=all(each.is_option for each in arguments))
+            needed = [each for each in made_of if not each.is_option]
+            spelled = sketch.draw(needed, self.evidence(owner))
+            function = f"{sketch.refer(owner)}({', '.join(spelled)}).{subject.name}"
+        return f"{function}({', '.join(sketch.draw(arguments, self.evidence(subject)))})"
 
 
 def _checking(sketch: Sketch, writer: str, value: str) -> Sketch:

@@ -100,16 +100,12 @@ class Sketch:
             imports |= imports_for(others)
             names = [f"*{errors_name(self.subject.package)}"] * bool(own) + [*map(spelling, others)]
             decorators = ["@checks.no_side_effects", f"@checks.may_raise({', '.join(names)})"]
-        strategies = ", ".join(f"{name}={each.strategy}" for name, each in self.given.items())
-        if "constructed(" in strategies:
+        drawn = tuple((name, each.strategy) for name, each in self.given.items())
+        if any("constructed(" in strategy for _, strategy in drawn):
             imports.add("from hypothesis import HealthCheck, settings")
             decorators[:0] = ["@settings(suppress_health_check=[HealthCheck.filter_too_much])"]
-        lines = [f"@given({strategies})", *decorators, f"def {self.name}({', '.join(self.given)}):"]
-        lines += (f"    {line}" for line in self.body)
-        if refusals is None and len(self.body) == 1:
-            lines[-1] = f"    return {self.body[0]}"
-        drawn = tuple((name, each.strategy) for name, each in self.given.items())
-        return Test(self.name, "\n".join(lines), frozenset(imports), drawn)
+        body = [f"return {self.body[0]}"] if refusals is None and not self.body[1:] else self.body
+        return Test(self.name, drawn, tuple(decorators), tuple(body), frozenset(imports))
 
 
 def errors_name(package: str) -> str:

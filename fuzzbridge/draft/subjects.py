@@ -77,13 +77,10 @@ def subjects_of(names: Sequence[str]) -> list[Subject]:
     """Each once, under the first name that it has."""
     found: dict[int, Subject] = {}
     for name in names:
-        module = _import(name)
-        subjects = list(_in_module(module))
-        if not subjects:
-            subjects = list(_in_submodules(module))
+        subjects = _in_package(name, module := _import(name))
         if not subjects:
             raise UsageError(f"{name} has no public function or class")
-        for each in subjects:
+        for each in (*subjects, *_passed_over(name, module, subjects, names)):
             found.setdefault(id(getattr(each.value, "__func__", each.value)), each)
     return list(found.values())
 
@@ -103,21 +100,41 @@ def _import(name: str) -> ModuleType:
         raise UsageError(f"cannot import {name}: {type(error).__name__}: {error}{advice}") from None
 
 
-def _in_submodules(package: ModuleType) -> Iterator[Subject]:
-    for each in pkgutil.iter_modules(vars(package).get("__path__", ())):
-        if not each.name.startswith(("_", "test_")) and each.name not in _NO_LIBRARY:
-            try:
-                # In a project that forbids warnings, one would fail the whole drafted file.
-                with warnings.catch_warnings(action="error", category=DeprecationWarning):
-                    module = _import(f"{package.__name__}.{each.name}")
-            except UsageError as error:
-                # It may be for another system, need an extra, or be deprecated.
-                yield Subject(package.__name__, each.name, error, trouble=str(error))
-            else:
-                yield from list(_in_module(module)) or _in_submodules(module)
+def _in_package(name: str, module: ModuleType) -> list[Subject]:
+    """`import *` may have replaced the module's own `__name__`."""
+    return list(_in_module(name, module)) or list(_in_submodules(name, module))
 
 
-def _in_module(module: ModuleType) -> Iterator[Subject]:
+def _passed_over(
+    name: str, package: ModuleType, subjects: Sequence[Subject], named: Sequence[str]
+) -> Iterator[Subject]:
+    homes = {*named, *(str(getattr(each.value, "__module__", "")) for each in subjects)}
+    homes |= {str(each) for each in subjects}
+    for inner in _public_modules(package):
+        if not any(f"{home}.".startswith(f"{name}.{inner}.") for home in homes):
+            why = "is a module of which the package shows nothing. Name it to have it drafted"
+            yield Subject(name, inner, object(), trouble=why)
+
+
+def _public_modules(package: ModuleType) -> Iterator[str]:
+    names = (each.name for each in pkgutil.iter_modules(vars(package).get("__path__", ())))
+    return (n for n in names if not n.startswith(("_", "test_")) and n not in _NO_LIBRARY)
+
+
+def _in_submodules(name: str, package: ModuleType) -> Iterator[Subject]:
+    for inner in _public_modules(package):
+        try:
+            # In a project that forbids warnings, one would fail the whole drafted file.
+            with warnings.catch_warnings(action="error", category=DeprecationWarning):
+                module = _import(f"{name}.{inner}")
+        except UsageError as error:
+            # It may be for another system, need an extra, or be deprecated.
+            yield Subject(name, inner, error, trouble=str(error))
+        else:
+            yield from _in_package(f"{name}.{inner}", module)
+
+
+def _in_module(place: str, module: ModuleType) -> Iterator[Subject]:
     listed = getattr(module, "__all__", None)
     # A package may list its modules there, and not its functions.
     if listed and all(isinstance(vars(module).get(name, module), ModuleType) for name in listed):
@@ -128,14 +145,16 @@ def _in_module(module: ModuleType) -> Iterator[Subject]:
             value = getattr(module, name)
         home = str(getattr(value, "__module__", ""))
         # Only a package's own page gathers what others define.
-        is_own = f"{home}.".startswith(f"{module.__name__}.") or home == f"_{module.__name__}"
+        is_own = f"{home}.".startswith(f"{place}.") or home == f"_{place}"
         if name.startswith("_") or not name.isidentifier() or not (is_own or listed is not None):
             continue
         if isinstance(value, type):
             if not issubclass(value, BaseException | enum.Enum):
-                yield from _in_class(Subject(module.__name__, name, value))
+                yield from _in_class(Subject(place, name, value))
         elif callable(value) and inspect.isroutine(inspect.unwrap(value)):
-            yield Subject(module.__name__, name, value)
+            yield Subject(place, name, value)
+        elif is_in_package(type(value), place.partition(".")[0]) and callable(value):
+            yield Subject(place, name, value.__call__)
 
 
 def _in_class(owner: Subject) -> Iterator[Subject]:

@@ -1,58 +1,61 @@
 """Hears of calls of chosen functions as they happen."""
 
-import dis
 import inspect
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any, TypeAlias
 
+from fuzzbridge.errors import UsageError
+
 OnRaise: TypeAlias = Callable[[type[BaseException]], None]
 OnCall: TypeAlias = Callable[[FrameType], OnRaise | None]
 
-_LEAVING = {code for name, code in dis.opmap.items() if name.startswith(("RETURN_", "YIELD_"))}
+_TOOL = 4
+"""One of the two ids of `sys.monitoring` that no kind of tool has by custom."""
 
 
 class Tracer:
-    """A trace function, since before Python 3.12 nothing lighter tells of calls."""
+    """Other functions run at full speed."""
 
     def __init__(self, is_wanted: Callable[[FrameType], bool], on_call: OnCall) -> None:
+        if not hasattr(sys, "monitoring"):
+            raise UsageError("taking values from plain tests needs Python 3.12 or later")
         self._is_wanted, self._on_call = is_wanted, on_call
-        self._starts: dict[int, int] = {}
-        """Where each wanted function begins. A generator is also "called" at later places."""
-        self._held: list[CodeType] = []
-        """Code is known by its id, since its hash is slow and ignores its file."""
+        self._running: dict[int, OnRaise | None] = {}
+        """By the id of its frame. Holding the frame would keep the test's objects alive."""
+        sys.monitoring.restart_events()
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
-        own, for_new_threads = sys.gettrace(), threading.gettrace()
-        threading.settrace(self._trace)
-        sys.settrace(self._trace)
+        monitoring, events = sys.monitoring, sys.monitoring.events
+        monitoring.use_tool_id(_TOOL, "fuzzbridge")
+        monitoring.register_callback(_TOOL, events.PY_START, self._start)
+        monitoring.register_callback(_TOOL, events.PY_RETURN, self._leave)
+        monitoring.register_callback(_TOOL, events.PY_UNWIND, self._unwind)
+        monitoring.set_events(_TOOL, events.PY_START | events.PY_RETURN | events.PY_UNWIND)
         try:
             yield
         finally:
-            sys.settrace(own)
-            threading.settrace(for_new_threads)
+            monitoring.set_events(_TOOL, events.NO_EVENTS)
+            monitoring.free_tool_id(_TOOL)
+            self._running.clear()
 
-    def _trace(self, frame: FrameType, event: str, _: object) -> Any:
-        if (start := self._starts.get(id(code := frame.f_code))) is None:
-            self._held.append(code)
-            start = self._starts[id(code)] = frame.f_lasti if self._is_wanted(frame) else -2
-        if frame.f_lasti > start or (on_raise := self._on_call(frame)) is None:
-            return None
-        frame.f_trace_lines, raised = False, None
+    def _start(self, code: CodeType, offset: int) -> object:
+        if not self._is_wanted(frame := sys._getframe(1)):
+            return sys.monitoring.DISABLE
+        self._running[id(frame)] = self._on_call(frame)
+        return None
 
-        def follow(frame: FrameType, event: str, argument: Any) -> Any:
-            nonlocal raised
-            if event == "exception":
-                raised = argument[0]
-            elif event == "return" and raised and code.co_code[frame.f_lasti] not in _LEAVING:
-                on_raise(raised)
-            return follow
+    def _leave(self, code: CodeType, offset: int, value: object) -> object:
+        self._running.pop(id(frame := sys._getframe(1)), None)
+        return None if self._is_wanted(frame) else sys.monitoring.DISABLE
 
-        return follow
+    def _unwind(self, code: CodeType, offset: int, error: BaseException) -> None:
+        on_raise = self._running.pop(id(sys._getframe(1)), None)
+        if on_raise is not None and not isinstance(error, GeneratorExit):
+            on_raise(type(error))
 
 
 def arguments_of(frame: FrameType) -> dict[str, Any]:
