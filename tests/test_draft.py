@@ -314,3 +314,103 @@ def test_a_run_without_targets_says_how_to_draft_some(project):
     project.write("test_plain.py", "def test_plain(): pass")
     run = project.run()
     assert run.status == 2 and "fuzzbridge draft MODULE --output" in run.output, run
+
+
+TRAPS = '''
+import typing
+import lexer
+from .about import *
+
+
+class Key:
+    def __init__(self, modulus: int):
+        self.modulus = modulus
+
+
+class Fields(typing.TypedDict):
+    field_with_a_long_name_0: bool
+    field_with_a_long_name_1: bool
+    field_with_a_long_name_2: bool
+    field_with_a_long_name_3: bool
+
+
+class Reader:
+    """Reads with a separator."""
+
+    def __init__(self, separator: str):
+        self.separator = separator.encode("ascii")
+
+    def read(self, text: str) -> list:
+        """Raises:
+            KeyError: never.
+        """
+        return text.encode(errors="replace").split(self.separator)
+
+
+class _Decoder:
+    def __call__(self, data: bytes) -> int:
+        return data[9] if data.startswith(b"LEN") else 0
+
+
+decode = _Decoder()
+
+
+def sign(text: str, key: Key) -> int:
+    return len(text) % key.modulus
+
+
+def count(fields: Fields) -> int:
+    return sum(fields.values())
+
+
+def letter(text: str, at: int) -> str:
+    return text[at] if text == "rare" else ""
+
+
+def digit(character):
+    return ord(character)
+
+
+def store(name, value):
+    return {"size": abs, "title": str.title}.get(name, repr)(value)
+
+
+def tokens(text: str) -> list:
+    if text == "with an extra":
+        import not_installed
+    return lexer.split(text)
+'''
+LEXER = """
+class LexError(Exception):
+    pass
+
+def split(text):
+    if text == "unclosed":
+        raise LexError
+    return text.split()
+"""
+TESTS_OF_TRAPS = """
+import traps
+
+def test_all():
+    assert [traps.digit(each) for each in "12345"] and traps.Reader(",").read("a,b")
+    assert traps.store("size", 3) and traps.store("title", "a")
+"""
+
+
+def test_values_that_a_function_was_never_meant_to_take_give_no_finding(project):
+    project.write("traps/__init__.py", TRAPS)
+    project.write("traps/about.py", "__all__ = ['__name__']")
+    project.write("traps/extra.py", "def shout(text: str): pass")
+    project.write("lexer.py", LEXER)
+    project.write("test_traps.py", TESTS_OF_TRAPS)
+    status, output = project.command("draft", "traps", "--output", "test_drafted.py")
+    assert status == 0, output
+    for reason in ("sign: `key` has a type", "store: `value` gets several", "extra: is a module"):
+        assert f"left out  traps.{reason}" in output
+    run = project.run("test_drafted.py", "-k", "not test_reader_raises", runs=1500)
+    names = {re.sub("^test_|_raises.*", "", name): each for name, each in run.targets.items()}
+    assert names.keys() == {"key", "reader_read", "decode", "count", "letter", "digit", "tokens"}, (
+        run
+    )
+    assert [each["arguments"] for each in run.findings] == [{"data": "b'LEN'"}], run

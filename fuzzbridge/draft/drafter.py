@@ -151,7 +151,8 @@ class Drafter:
         if not stated - {TypeError} or not all(hint in (str, bytes) for hint in inputs):
             allowed.add(OverflowError)
         if any(each.hint in (int, float) for each in sketch.given.values() if not each.is_option):
-            allowed.add(ZeroDivisionError)
+            # A number is often a position or a divisor, which the caller must get right.
+            allowed |= {IndexError, ZeroDivisionError}
         # Unless a docstring promises a narrower one, callers catch this.
         if not promised - {TypeError} and all(issubclass(kind, ValueError) for kind in shown):
             allowed.add(ValueError)

@@ -22,7 +22,7 @@ from fuzzbridge.draft.subjects import Subject
 from fuzzbridge.findings.sources import source_of
 
 _DEEPEST = 3
-_RECORDS = ("__dataclass_fields__", "_fields", "__attrs_attrs__", "model_fields", "__total__")
+_RECORDS = ("__dataclass_fields__", "_fields", "__attrs_attrs__", "model_fields")
 _CONCRETE: dict[Any, Any] = {
     **dict.fromkeys((abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence), list),
     **dict.fromkeys((abc.Mapping, abc.MutableMapping), dict),
@@ -92,7 +92,10 @@ def _definite(hint: Any, depth: int) -> Any:
 
 def _is_record(kind: type) -> bool:
     """The constructors of other classes mostly expect more than their hints say."""
-    return any(hasattr(kind, mark) for mark in _RECORDS)
+    # A TypedDict that requires no key holds settings.
+    return any(hasattr(kind, mark) for mark in _RECORDS) or bool(
+        vars(kind).get("__required_keys__")
+    )
 
 
 def _union(hints: Sequence[Any]) -> Any:
