@@ -6,6 +6,6 @@ cd "$(dirname "$0")/.."
 venv=${VENV:-.venv}
 [ -x "$venv/bin/python" ] || "${PYTHON:-python3}" -m venv "$venv"
 "$venv/bin/python" -m pip install --quiet --editable ".[${EXTRAS:-test,applications,lint}]" ${ALSO:-}
-# The tests start thousands of processes, which must not each compile the package.
+# Where Python may not write bytecode, each of thousands of processes would compile the package.
 "$venv/bin/python" -m compileall -q fuzzbridge
 exec "$venv/bin/python" -m pytest -q -n auto --dist worksteal "$@"

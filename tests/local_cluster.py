@@ -4,9 +4,10 @@ Run as a script, this file is the scheduler, or with the scheduler's address, a 
 """
 
 import asyncio
-import os
 import subprocess
 import sys
+
+from project import environment
 
 LOOPBACK = {"host": "127.0.0.1", "port": 0, "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
@@ -25,17 +26,11 @@ class LocalCluster:
             process.communicate()
 
     def _start(self, folder, *arguments):
-        environment = {
-            **os.environ,
-            "DASK_TEMPORARY_DIRECTORY": str(self._scratch),
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-            "PYTEST_PLUGINS": "_hypothesis_pytestplugin",
-            "ON_CLUSTER": "1",
-        }
+        variables = {"DASK_TEMPORARY_DIRECTORY": str(self._scratch), "ON_CLUSTER": "1"}
         process = subprocess.Popen(
             [sys.executable, __file__, *arguments],
             cwd=folder,
-            env=environment,
+            env=environment(variables),
             stdout=subprocess.PIPE,
             text=True,
         )

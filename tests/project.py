@@ -22,6 +22,23 @@ def _unicode_tables():
     return storage_directory("unicode_data").path
 
 
+def environment(more=None):
+    outer = ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
+    inherited = {name: value for name, value in os.environ.items() if name not in outer}
+    # Other plugins in this environment would only slow each start down.
+    quick = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "_hypothesis_pytestplugin"}
+    return inherited | quick | (more or {})
+
+
+def read_until(process, text):
+    lines = []
+    for line in process.stdout:
+        lines.append(line)
+        if text in line:
+            return
+    raise AssertionError("".join(lines))
+
+
 class Project:
     def __init__(self, root: Path):
         self.root = root
@@ -49,21 +66,23 @@ class Project:
         self.git("commit", "--quiet", "--message=base")
 
     def start(self, *arguments, env=None, **options):
-        # Other plugins in this environment would only slow each start down.
-        environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **(env or {})}
-        environment.setdefault("PYTEST_PLUGINS", "_hypothesis_pytestplugin")
-        for name in ("PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"):
-            if name not in (env or {}):
-                environment.pop(name, None)
         return subprocess.Popen(
             [sys.executable, "-m", "fuzzbridge", *map(str, arguments)],
-            cwd=self.root,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
+            **self._piped(env),
             **options,
         )
+
+    def python(self, *arguments, env=None, **options):
+        """Returns the exit status and everything printed."""
+        done = subprocess.run([sys.executable, *arguments], **self._piped(env), **options)
+        return done.returncode, done.stdout
+
+    def pytest(self, *arguments, **options):
+        return self.python("-m", "pytest", *arguments, **options)
+
+    def _piped(self, env):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+        return {"cwd": self.root, "env": environment(env), **pipes}
 
     def command(self, *arguments, env=None):
         """Returns the exit status and everything printed."""

@@ -1,9 +1,5 @@
 """What `hypothesis fuzz` has stored is taken in."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 
 from fuzzbridge.choices import tape
@@ -34,7 +30,7 @@ for suffix, text in [(b".hypofuzz.corpus", "covers"), (b".fixed", "mended"), (b"
 @pytest.fixture
 def moved(project):
     project.write_test(TESTS)
-    subprocess.run([sys.executable, "-c", STORE], cwd=project.root, check=True)
+    assert project.python("-c", STORE) == (0, "")
     return project
 
 
@@ -70,15 +66,7 @@ def test_each_case_of_a_test_gets_what_the_installed_hypothesis_stored_for_it(pr
             else:
                 assert hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:8] != "f120bb56"
     """)
-    plain = {**os.environ, "PLAIN": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-p_hypothesis_pytestplugin",
-        "--hypothesis-verbosity=quiet",
-    ]
-    assert subprocess.run(command, cwd=project.root, env=plain).returncode == 1
+    assert project.pytest("--hypothesis-verbosity=quiet", env={"PLAIN": "1"})[0] == 1
     run = project.run("--no-shrink", runs=3)
     found = {name: len(target["findings"]) for name, target in run.targets.items()}
     assert found == {"test_case[one]": 0, "test_case[two]": 1}, run

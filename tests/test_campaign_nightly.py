@@ -8,6 +8,7 @@ from importlib.metadata import distribution
 
 import jsonschema
 from junitparser import Failure, JUnitXml
+from project import read_until
 
 from fuzzbridge.store.corpus import Corpus
 
@@ -59,10 +60,6 @@ def parser_project(project, line="raise ValueError(text)"):
 def stored(project):
     files = (project.root / "corpus").rglob("*")
     return {path: path.read_bytes() for path in files if path.is_file()}
-
-
-def read_until(process, text):
-    assert any(text in line for line in process.stdout)
 
 
 def test_three_nights(project):

@@ -2,12 +2,9 @@
 
 import base64
 import json
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 import zlib
 from pathlib import Path
 
@@ -37,18 +34,6 @@ def blocks(page, language=None):
     return [token.content for token in code if language in (None, token.info)]
 
 
-def python(project, *arguments):
-    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    done = subprocess.run(
-        [sys.executable, *arguments],
-        cwd=project.root,
-        env=environment,
-        capture_output=True,
-        text=True,
-    )
-    return done.returncode, done.stdout + done.stderr
-
-
 def test_the_tutorial_goes_as_it_says(project):
     (project.root / "pyproject.toml").unlink()
     statuses, prose = [], ""
@@ -65,7 +50,7 @@ def test_the_tutorial_goes_as_it_says(project):
                     fixed = ["--seed", "1", "--jobs", "1"] * (words[0] == "run")
                     status, output = project.command(*words, *fixed)
                 else:
-                    status, output = python(project, "-m", program, *words)
+                    status, output = project.python("-m", program, *words)
                 statuses.append(status)
                 pieces = (piece.strip() for line in shown for piece in line.split("..."))
                 assert re.search(".*".join(map(re.escape, filter(None, pieces))), output, re.S), (
@@ -157,7 +142,7 @@ def test_the_python_example_prints_the_finding(example, project):
     shutil.copytree(template, project.root, dirs_exist_ok=True)
     [script] = blocks(DOCS / "commands.md", "python")
     expected = f"tests/test_rows.py::test_keys failing AssertionError {finding}\n"
-    assert python(project, "-c", script) == (0, expected)
+    assert project.python("-c", script) == (0, expected)
 
 
 def test_show_does_not_claim_to_have_run_a_finding(example):

@@ -1,8 +1,6 @@
 """`fuzzbridge draft`, on a library whose bugs, traps and dangers are known."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 from project import Project
@@ -260,10 +258,8 @@ def test_a_guess_that_the_code_does_not_mean_is_dropped(drafted):
 def test_the_file_runs_under_plain_pytest(drafted):
     project, _, text = drafted
     sound = [name for name in re.findall(r"def (test_\w+)", text) if name not in BUGS]
-    command = [sys.executable, "-m", "pytest", "-q", "--no-fuzz-findings", "-p", "no:schemathesis"]
-    command += [f"test_drafted.py::{name}" for name in sound]
-    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
-    assert done.returncode == 0 and f"{len(sound)} passed" in done.stdout, done.stdout
+    status, output = project.pytest(*(f"test_drafted.py::{name}" for name in sound))
+    assert status == 0 and f"{len(sound)} passed" in output, output
 
 
 @pytest.mark.parametrize(
@@ -322,6 +318,10 @@ import lexer
 from .about import *
 
 
+class MalformedError(AssertionError):
+    pass
+
+
 class Key:
     def __init__(self, modulus: int):
         self.modulus = modulus
@@ -376,6 +376,8 @@ def store(name, value):
 
 
 def tokens(text: str) -> list:
+    if text == "malformed":
+        raise MalformedError
     if text == "with an extra":
         import not_installed
     return lexer.split(text)

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -46,8 +45,7 @@ def failures(project, *arguments, first="pass", env=None):
     """For each test that pytest collects, whether it fails."""
     code = f"import sys, pytest; {first}; sys.exit(pytest.main(sys.argv[1:]))"
     options = [*(arguments or ["tests/test_found.py"]), "--junitxml=report.xml", "--runxfail"]
-    variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} | (env or {})
-    subprocess.run([sys.executable, "-BPc", code, *options], cwd=project.root, env=variables)
+    project.python("-BPc", code, *options, env=env)
     cases = ElementTree.parse(project.root / "report.xml").iter("testcase")
     return [len(case) > 0 for case in cases]
 

@@ -1,8 +1,6 @@
 """The whole chain on the shipped harnesses: find, shrink, export, repair."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 HARNESSES = Path(__file__).parent.parent / "harnesses"
@@ -50,8 +48,7 @@ def first_arguments(target):
 
 
 def exported_outcomes(project):
-    command = [sys.executable, "-m", "pytest", "test_regress.py", "-rA", "--tb=no", "-q"]
-    output = subprocess.run(command, cwd=project.root, capture_output=True, text=True).stdout
+    output = project.pytest("test_regress.py", "-rA", "--tb=no", "-q")[1]
     lines = [line.split()[:2] for line in output.splitlines()]
     return {line[1]: line[0] for line in lines if line[:1] in (["PASSED"], ["FAILED"], ["ERROR"])}
 

@@ -179,10 +179,8 @@ def test_a_crash_is_saved_reproduced_shrunk_and_exported(fuzzer, project):
     status, output = project.command(*shrink)
     assert status == 0 and r"body=b'\x00\x00'" in output, output
     assert project.command(*regress)[0] == 0
-    command = [sys.executable, "-m", "pytest", "test_regression.py"]
-    variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    done = subprocess.run(command, cwd=project.root, env=variables, capture_output=True, text=True)
-    assert done.returncode == 1 and "KeyError: 'SUBSCRIBE'" in done.stdout
+    status, output = project.pytest("test_regression.py")
+    assert status == 1 and "KeyError: 'SUBSCRIBE'" in output
 
 
 def test_each_bug_has_a_crash_state_of_its_own(fuzzer, project):

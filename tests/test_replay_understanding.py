@@ -1,8 +1,5 @@
 """What helps from a finding to its fix: its explanation, its output, and the debugger."""
 
-import os
-import subprocess
-import sys
 import textwrap
 
 import pytest
@@ -41,10 +38,7 @@ def explanation(project, text):
 
 
 def typed(project, keys, *arguments):
-    variables = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-m", *arguments]
-    options = {"input": keys, "capture_output": True, "text": True, "timeout": 120}
-    return subprocess.run(command, cwd=project.root, env=variables, **options)
+    return project.python("-m", *arguments, input=keys, timeout=120)
 
 
 def test_the_nearest_pass_the_free_parts_and_the_telling_line_are_named(project):
@@ -114,12 +108,10 @@ def test_the_debugger_stops_in_the_failing_frame_with_the_fixtures_alive(project
     write(project, DIVISION)
     [found] = project.run("-x").findings
     keys = "p 'seen', remainder, whole\nup\np rate\nquit\n"
-    ours = typed(project, keys, "fuzzbridge", "replay", found["file"], "--pdb")
-    assert (
-        ours.returncode == 1 and "('seen', 0, 7)" in ours.stdout and "'open': True" in ours.stdout
-    )
-    plugin = typed(project, keys, "pytest", "-p", "fuzzbridge.plugin", "--pdb", "-k", "finding")
-    assert "('seen', 0, 7)" in plugin.stdout and "'open': True" in plugin.stdout
+    status, ours = typed(project, keys, "fuzzbridge", "replay", found["file"], "--pdb")
+    assert status == 1 and "('seen', 0, 7)" in ours and "'open': True" in ours
+    plugin = typed(project, keys, "pytest", "-p", "fuzzbridge.plugin", "--pdb", "-k", "finding")[1]
+    assert "('seen', 0, 7)" in plugin and "'open': True" in plugin
 
 
 @pytest.mark.parametrize(
@@ -140,10 +132,7 @@ def test_the_debugger_opens_on_hangs_crashes_checks_and_exported_tests(project, 
     )
     [found] = project.run("-x", "--no-shrink").findings
     keys = "import time; time.sleep(1)\np 'seen', n + 1\nquit\n"
-    assert (
-        "('seen', 42)"
-        in typed(project, keys, "fuzzbridge", "replay", found["file"], "--pdb").stdout
-    )
+    assert "('seen', 42)" in typed(project, keys, "fuzzbridge", "replay", found["file"], "--pdb")[1]
     assert project.command("regress", "--output", "test_found.py")[0] == 0
-    done = typed(project, keys, "pytest", "--pdb", "test_found.py")
-    assert "('seen', 42)" in done.stdout and "1 failed" in done.stdout, done.stdout
+    done = typed(project, keys, "pytest", "--pdb", "test_found.py")[1]
+    assert "('seen', 42)" in done and "1 failed" in done, done

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from project import Project
+from project import Project, environment
 
 FILE = "my tests/test_größe.py"
 IDS = ["a b", "A B", "x[0]/../y::z", "日本語 עברית", 'it\'s "$HOME" `id` *', "long" * 300]
@@ -23,11 +23,10 @@ SOURCE = f"""
 
 def shell(project, line):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    quick = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "_hypothesis_pytestplugin"}
     done = subprocess.run(
         ["bash", "-c", line],
         cwd=project.root,
-        env=os.environ | quick | {"PATH": path},
+        env=environment({"PATH": path}),
         capture_output=True,
         encoding="utf-8",
     )

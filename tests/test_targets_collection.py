@@ -1,7 +1,5 @@
 """Every kind of test that pytest can run, through the real command line."""
 
-import subprocess
-import sys
 from unittest.mock import ANY
 
 import pytest
@@ -333,9 +331,7 @@ def test_the_search_starts_warm(project):
         @given(st.text(), ROWS.strategy())
         def test_rows(text, row): assert row != ROWS[-1]
     """)
-    plain = [sys.executable, "-m", "pytest", "-p", "_hypothesis_pytestplugin", "-k", "database"]
-    environment = {"FILL": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    assert subprocess.run(plain, cwd=project.root, env=environment).returncode == 1
+    assert project.pytest("-k", "database", env={"FILL": "1"})[0] == 1
     run = project.run("--no-shrink", runs=30)
     found = {n: [f["arguments"] for f in t["findings"]] for n, t in run.targets.items()}
     assert found == {

@@ -2,10 +2,8 @@
 
 import ast
 import importlib.util
-import os
 import shutil
 import subprocess
-import sys
 import sysconfig
 import zipfile
 import zlib
@@ -175,14 +173,9 @@ def test_every_form_of_harness_is_fuzzed_and_exported(project, hidden):
     status, output = project.command("regress", *files, "--output", "test_found.py", env=env)
     assert status == 0, output
 
-    def exported():
-        command = [sys.executable, "-m", "pytest", "-q", "test_found.py"]
-        variables = {**os.environ, **env, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        return subprocess.run(command, cwd=project.root, env=variables, capture_output=True).stdout
-
-    assert b"3 failed in" in exported()
+    assert "3 failed in" in project.pytest("test_found.py", env=env)[1]
     project.write("fuzz/subject.py", "def parse(data): pass")
-    assert b"3 passed in" in exported()
+    assert "3 passed in" in project.pytest("test_found.py", env=env)[1]
 
 
 def test_dictionaries_and_seeds_beside_a_harness_are_used(project):

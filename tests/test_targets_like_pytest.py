@@ -1,8 +1,5 @@
 """Each way to fail a test under pytest, with and without the failure. Our verdict is pytest's."""
 
-import os
-import subprocess
-import sys
 import textwrap
 from xml.etree import ElementTree
 
@@ -113,12 +110,7 @@ FORMS = {
 
 
 def failing_under_pytest(project):
-    command = [sys.executable, "-m", "pytest", "--junitxml=pytest.xml", "--hypothesis-seed=0"]
-    variables = {
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "PYTEST_PLUGINS": "_hypothesis_pytestplugin",
-    }
-    subprocess.run(command, cwd=project.root, env=os.environ | variables, capture_output=True)
+    project.pytest("--junitxml=pytest.xml", "--hypothesis-seed=0")
     failing = {}
     for case in ElementTree.parse(project.root / "pytest.xml").iter("testcase"):
         module = case.get("classname").partition(".")[0]

@@ -1,8 +1,6 @@
 """Bugs that one run of one input does not show: sequences, leaks and intermittent failures."""
 
 import json
-import subprocess
-import sys
 
 
 def statuses(run):
@@ -10,8 +8,7 @@ def statuses(run):
 
 
 def exported_test_fails(project):
-    command = [sys.executable, "-m", "pytest", "-q", "test_regressions.py"]
-    status = subprocess.run(command, cwd=project.root, capture_output=True).returncode
+    status = project.pytest("test_regressions.py")[0]
     assert status in (0, 1)
     return status == 1
 

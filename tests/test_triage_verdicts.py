@@ -153,7 +153,8 @@ def test_an_input_that_outlasts_the_budget_is_pending_and_runs_first(project):
                 child.wait()
     """
     project.write_test(test)
-    run = project.run("--time", "3s", "--timeout", "60s", runs=None)
+    # It counts as stuck after 4 s, and the worker's start must fit in the budget too.
+    run = project.run("--time", "9s", "--timeout", "60s", runs=None)
     assert (run.status, run.findings) == (2, []), run
     assert "It runs first next time" in run.output
     child = int((project.root / "child").read_text())

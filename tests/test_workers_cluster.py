@@ -10,6 +10,7 @@ import time
 import psutil
 import pytest
 from local_cluster import LocalCluster
+from project import read_until
 
 distributed = pytest.importorskip("distributed")
 
@@ -58,15 +59,6 @@ def wait_for_search(process, checkout, *, to_end=False):
     while is_searching(checkout) == to_end:
         assert process.poll() is None and time.monotonic() < end
         time.sleep(0.05)
-
-
-def read_until(process, text):
-    lines = []
-    for line in process.stdout:
-        lines.append(line)
-        if text in line:
-            return
-    raise AssertionError("".join(lines))
 
 
 def test_inputs_and_findings_travel_and_another_commit_is_refused(project, cluster):

@@ -54,11 +54,8 @@ def harvest(
         if result.value is None:
             own.reason = visit.lane.pool.redactor.text(result.trouble)
             return
-        store, tapes = corpus.target(visit.target.id), set(result.value)
-        new = tapes.difference(store.inputs())
-        for saved in new:
-            store.add_input(saved)
-        own.new, own.held, own.unmade = len(new), len(tapes - new), len(seeds) - len(result.value)
+        own.new = corpus.target(visit.target.id).add_inputs(tapes := set(result.value))
+        own.held, own.unmade = len(tapes) - own.new, len(seeds) - len(result.value)
 
     for_each_target(paths, settings, trace)
     functions = frozenset(function for own in yields.values() for function in own.flows)

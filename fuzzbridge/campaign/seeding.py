@@ -63,12 +63,9 @@ def add(
             refusals.append(f"{target.id}: {result.trouble}")
             return
         refusals.extend(f"{target.id}: {one}" for one in result.value if isinstance(one, str))
-        store = corpus.target(target.id)
         tapes = {one for one in result.value if isinstance(one, bytes)}
-        new = tapes.difference(store.inputs())
-        for saved in new:
-            store.add_input(saved)
-        results.append(Added(target.id, len(new), len(tapes) - len(new)))
+        new = corpus.target(target.id).add_inputs(tapes)
+        results.append(Added(target.id, new, len(tapes) - new))
 
     for_each_target(paths, settings, encode)
     return results

@@ -2,40 +2,14 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from fuzzbridge.cli import inputs
+from fuzzbridge.cli.inputs import corpus_option, jobs_option, open_corpus
+from fuzzbridge.cli.output import say, warn
 from fuzzbridge.errors import UsageError
-
-if TYPE_CHECKING:
-    from fuzzbridge.store.corpus import Corpus
-
-corpus_option = click.option(
-    "--corpus",
-    "folder",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The corpus folder.  [default: corpus/ in the project's root]",
-)
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(1), help="Workers.  [default: the usable cores]"
-)
-
-
-def open_corpus(folder: Path | None) -> "Corpus":
-    from fuzzbridge.store.corpus import Corpus
-    from fuzzbridge.store.root import project_root
-    from fuzzbridge.store.settings import load_settings
-
-    return Corpus(folder or load_settings(project_root()).corpus)
-
-
-def say(line: str, *, err: bool = False) -> None:
-    from fuzzbridge.report.escaping import log_line
-
-    click.echo(log_line(line), err=err)
 
 
 @click.group("corpus")
@@ -219,8 +193,3 @@ def harvest(
         unmade = f", {own.unmade:,} that its strategies cannot make" * bool(own.unmade)
         say(f"{target}: {f'nothing, since {own.reason}' if own.reason else counts + unmade}")
     say(f"{run} Added {sum(own.new for own in yields.values()):,} inputs to {corpus.folder}")
-
-
-def warn(remarks: list[str]) -> None:
-    for remark in dict.fromkeys(remarks):
-        say(remark, err=True)

@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from fuzzbridge.cli import inputs
-from fuzzbridge.cli.corpus import corpus_option, jobs_option, say, warn
+from fuzzbridge.cli.inputs import corpus_option, jobs_option
+from fuzzbridge.cli.output import say, warn
 from fuzzbridge.errors import UsageError
 
 _FILE = click.Path(dir_okay=False, resolve_path=True)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from fuzzbridge.cli import inputs
-from fuzzbridge.cli.corpus import say, warn
+from fuzzbridge.cli.output import say, warn
 from fuzzbridge.errors import UsageError
 
 

@@ -1,4 +1,4 @@
-"""The files and options that `replay`, `shrink`, `show` and `regress` share."""
+"""The files and options that commands share."""
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +12,7 @@ from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:
     from fuzzbridge.findings.finding import Finding
+    from fuzzbridge.store.corpus import Corpus
     from fuzzbridge.store.given import Given
     from fuzzbridge.store.settings import Settings
 
@@ -30,6 +31,18 @@ class TestCommand(click.Command):
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- PYTEST_ARGUMENT...]"]
+
+
+corpus_option = click.option(
+    "--corpus",
+    "folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The corpus folder.  [default: corpus/ in the project's root]",
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Workers.  [default: the usable cores]"
+)
 
 
 def foreign_options(command: Command) -> Command:
@@ -92,6 +105,14 @@ def settings_with(paths: Sequence[str | Path] = (), **typed: Any) -> "Settings":
     arguments = click.get_current_context().meta.get(_PYTEST_ARGUMENTS, ())
     root = project_root([*map(str, paths), *arguments])
     return dataclasses.replace(load_settings(root), pytest_arguments=arguments, **changes)
+
+
+def open_corpus(folder: Path | None) -> "Corpus":
+    from fuzzbridge.store.corpus import Corpus
+    from fuzzbridge.store.root import project_root
+    from fuzzbridge.store.settings import load_settings
+
+    return Corpus(folder or load_settings(project_root()).corpus)
 
 
 def settings_for(files: Sequence[Path], target: str | None, **typed: Any) -> "Settings":

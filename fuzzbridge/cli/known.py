@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from fuzzbridge.cli.corpus import corpus_option, open_corpus, say
+from fuzzbridge.cli.inputs import corpus_option, open_corpus
+from fuzzbridge.cli.output import say
 from fuzzbridge.errors import UsageError
 
 

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fuzzbridge.cli.corpus import corpus_option, open_corpus, say
 from fuzzbridge.cli.inputs import (
     TestCommand,
+    corpus_option,
     foreign_options,
     limit_options,
     load_findings,
+    open_corpus,
     settings_for,
     with_limits,
 )
+from fuzzbridge.cli.output import say
 from fuzzbridge.errors import UsageError
 
 if TYPE_CHECKING:

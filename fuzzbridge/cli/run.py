@@ -43,9 +43,7 @@ _REPORTS = {"json": "json_file", "junit": "junit", "sarif": "sarif", "html": "ht
 @click.option(
     "--seed", type=click.IntRange(0), metavar="N", help="With --runs and --jobs 1, repeats a run."
 )
-@click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Workers.  [default: the usable cores]"
-)
+@inputs.jobs_option
 @click.option("--corpus", type=click.Path(path_type=Path), help="[default: corpus/ in the root]")
 @inputs.limit_options
 @click.option("-x", "stop_at_first", is_flag=True, help="Stop each target at its first finding.")

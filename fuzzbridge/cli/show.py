@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from fuzzbridge.cli import inputs
+from fuzzbridge.cli.output import say
 
 
 @click.command(cls=inputs.TestCommand)
@@ -18,7 +19,6 @@ def command(
 ) -> None:
     """Print saved findings, without running them. With no FILE, print all in the corpus."""
     from fuzzbridge.findings.results import FindingResult
-    from fuzzbridge.report.escaping import log_line
     from fuzzbridge.report.terminal import print_finding
     from fuzzbridge.store.corpus import Corpus
 
@@ -32,7 +32,7 @@ def command(
             *stored.remarks,
             *([] if findings else [f"No findings in {stored.folder}."]),
         ]:
-            click.echo(log_line(line))
+            say(line)
     for path, finding in findings:
         # A foreign file cannot be replayed by its name alone.
         name = "" if target else os.path.relpath(path)

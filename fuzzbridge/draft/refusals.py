@@ -9,6 +9,7 @@ from functools import cache
 from typing import TypeAlias, TypeGuard
 
 from fuzzbridge.bridge.ghostwriter import public_home
+from fuzzbridge.checks import CheckFailed
 from fuzzbridge.draft.evidence import Evidence
 from fuzzbridge.draft.subjects import Subject, is_in_package
 
@@ -61,7 +62,7 @@ def is_specific(kind: object) -> TypeGuard[type[Exception]]:
     """A test that allowed any of the others could never fail."""
     if not (isinstance(kind, type) and issubclass(kind, Exception)):
         return False
-    return kind is not Exception and not issubclass(kind, AssertionError | Warning)
+    return kind not in (Exception, AssertionError) and not issubclass(kind, CheckFailed | Warning)
 
 
 def _all_errors(package: str, base: type[Exception] = Exception) -> Iterator[type[Exception]]:

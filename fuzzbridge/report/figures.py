@@ -1,7 +1,9 @@
 """How every report words a run's figures and its targets."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 from fuzzbridge.confidence import executions_to_next_coverage, failure_rate_bound
 from fuzzbridge.findings.results import NO_TURN, ChangeResult, RunResult, SourceLine, TargetResult
@@ -23,8 +25,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def speed(executions: int, seconds: float) -> str:
-    rate = executions / seconds if seconds else 0
+def speed(rate: float) -> str:
     return f"{rate:.1f}" if 0 < rate < 10 else f"{rate:,.0f}"
 
 
@@ -32,14 +33,22 @@ def open_findings(target: TargetResult) -> int:
     return sum(found.status != "fixed" for found in target.findings)
 
 
-COLUMNS: dict[str, Callable[[TargetResult], str]] = {
-    "executions": lambda target: f"{target.executions:,}",
-    "exec/s": lambda target: speed(target.executions, target.seconds),
-    "coverage": lambda target: f"{target.coverage:,}",
-    "corpus": lambda target: f"{target.corpus:,}",
-    "rejected": lambda target: f"{target.rejected / max(target.attempts, 1):.0%}",
-    "no gain": lambda target: duration(target.seconds - target.last_gain),
-    "findings": lambda target: str(open_findings(target)),
+class Column(NamedTuple):
+    value: Callable[[TargetResult], float]
+    wording: Callable[[float], str] = "{:,}".format
+
+    def __call__(self, target: TargetResult) -> str:
+        return self.wording(self.value(target))
+
+
+COLUMNS = {
+    "executions": Column(lambda target: target.executions),
+    "exec/s": Column(lambda target: target.executions / (target.seconds or math.inf), speed),
+    "coverage": Column(lambda target: target.coverage),
+    "corpus": Column(lambda target: target.corpus),
+    "rejected": Column(lambda target: target.rejected / max(target.attempts, 1), "{:.0%}".format),
+    "no gain": Column(lambda target: target.seconds - target.last_gain, duration),
+    "findings": Column(open_findings),
 }
 
 
@@ -56,7 +65,7 @@ def setup(result: RunResult) -> str:
 
 
 def has_deadline(result: RunResult) -> bool:
-    return 0 < result.budget < float("inf")
+    return 0 < result.budget < math.inf
 
 
 def total_executions(result: RunResult) -> int:

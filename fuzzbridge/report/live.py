@@ -49,7 +49,7 @@ def frame(result: RunResult, width: int, height: int) -> Text:
         name: [name, *(cell(target) if target.attempts else "" for target in shown)]
         for name, cell in figures.COLUMNS.items()
     }
-    columns["findings"] = ["findings", *map(figures.COLUMNS["findings"], shown)]
+    columns["findings"] = ["findings", *(str(figures.open_findings(t)) for t in shown)]
     columns["activity"] = ["", *map(figures.activity, shown)]
     widths = {name: max(map(len, cells)) + len(_GAP) for name, cells in columns.items()}
     for name in _DROPPED_FIRST:

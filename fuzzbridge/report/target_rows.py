@@ -1,6 +1,6 @@
 """A target on the web page: its figures, and below them the inside of its search."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from fuzzbridge.findings.results import RunResult, SourceLine, Stuck, TargetResult
@@ -8,15 +8,6 @@ from fuzzbridge.report import figures
 from fuzzbridge.report.chart import sparkline
 from fuzzbridge.report.elements import anchor, badge, block, element
 
-_ORDERS: dict[str, Callable[[TargetResult], float]] = {
-    "executions": lambda target: target.executions,
-    "exec/s": lambda target: target.executions / (target.seconds or 1),
-    "coverage": lambda target: target.coverage,
-    "corpus": lambda target: target.corpus,
-    "rejected": lambda target: target.rejected / max(target.attempts, 1),
-    "no gain": lambda target: target.seconds - target.last_gain,
-    "findings": figures.open_findings,
-}
 _MOST_COUNTS = 12
 _MOST_OPEN = 5
 
@@ -49,10 +40,10 @@ def rows_of(result: RunResult, target: TargetResult, *, is_live: bool) -> Elemen
         *(
             element(
                 "td",
-                cell(target) if has_figures else "",
-                data_order=f"{_ORDERS[column](target):.6g}",
+                column(target) if has_figures else "",
+                data_order=f"{column.value(target):.6g}",
             )
-            for column, cell in figures.COLUMNS.items()
+            for column in figures.COLUMNS.values()
         ),
         class_="figures",
     )

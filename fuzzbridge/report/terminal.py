@@ -1,5 +1,6 @@
 """What a run prints: its progress, and the final report."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO, TypeAlias
@@ -93,7 +94,7 @@ class Display:
         executions = figures.total_executions(result)
         progress = (
             f"{self._clock()} {figures.counted(executions, 'execution')} "
-            f"({figures.speed(executions, result.seconds)}/s), "
+            f"({figures.speed(executions / (result.seconds or math.inf))}/s), "
             f"coverage {sum(target.coverage for target in result.targets):,}, "
             f"corpus {sum(target.corpus for target in result.targets):,}, "
             f"{figures.findings_tally(result)}"

@@ -8,14 +8,16 @@ from fuzzbridge.choices.tape import Choice
 from fuzzbridge.search.corpus import Corpus
 from fuzzbridge.search.feedback import Gain
 from fuzzbridge.search.feedbacks.branches import Branches
-from fuzzbridge.search.objective import Judge
+from fuzzbridge.search.objective import FailureSink
 from fuzzbridge.search.runner import Runner, is_oversized
 from fuzzbridge.search.survey import Survey
 from fuzzbridge.search.trial import Execution, Trial, Trials
 
 
 class Admission:
-    def __init__(self, corpus: Corpus, runner: Runner, objective: Judge, survey: Survey) -> None:
+    def __init__(
+        self, corpus: Corpus, runner: Runner, objective: FailureSink, survey: Survey
+    ) -> None:
         self._corpus, self._runner, self._objective = corpus, runner, objective
         self._survey = survey
         self.on_entry: Callable[[Execution, list[Gain]], None] = lambda execution, gains: None

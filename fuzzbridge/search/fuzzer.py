@@ -19,7 +19,7 @@ from fuzzbridge.search.admission import Admission
 from fuzzbridge.search.corpus import Corpus
 from fuzzbridge.search.crash_filter import CrashFilter
 from fuzzbridge.search.feedbacks.branches import Branches
-from fuzzbridge.search.objective import Judge
+from fuzzbridge.search.objective import FailureSink
 from fuzzbridge.search.plan import Plan, Reach
 from fuzzbridge.search.runner import Runner
 from fuzzbridge.search.shares import Shares
@@ -35,7 +35,7 @@ _SECONDS_PER_STORE = 5.0
 
 
 class Fuzzer:
-    def __init__(self, runner: Runner, objective: Judge, plan: Plan) -> None:
+    def __init__(self, runner: Runner, objective: FailureSink, plan: Plan) -> None:
         self.runner, self._objective, self._plan = runner, objective, plan
         generation = Generation(Random(plan.seed), runner.dictionary)
         self.context = MutationContext(generation, runner.executor.generate)

@@ -28,7 +28,7 @@ class _Enough(Exception):
     pass
 
 
-class Judge(Protocol):
+class FailureSink(Protocol):
     excused: set[bytes]
     """The tapes of examples that are marked as expected to fail."""
 

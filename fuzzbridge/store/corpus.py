@@ -32,6 +32,13 @@ class TargetStore:
     def add_input(self, tape: bytes) -> None:
         self._add_tape(self.inputs_folder, tape)
 
+    def add_inputs(self, tapes: set[bytes]) -> int:
+        """Returns how many of them were not yet stored."""
+        new = tapes.difference(self.inputs())
+        for tape in new:
+            self.add_input(tape)
+        return len(new)
+
     def remove_input(self, tape: bytes) -> None:
         files.remove(self.inputs_folder / layout.input_name(tape))
 

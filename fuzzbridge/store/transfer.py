@@ -1,7 +1,7 @@
 """Merging other corpora into one, and moving what a renamed target has stored."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -51,10 +51,11 @@ def merge(corpus: Corpus, sources: Iterable[Path]) -> Merged:
     merged.remarks += reader.unreadable
     for target_id, own in input_folders.items():
         store = corpus.target(target_id)
-        inputs = (found for folder in own for found in reader.tapes(folder))
-        pending = (found for folder in own for found in reader.tapes(folder / layout.PENDING))
-        merged.inputs += _add_missing(inputs, store.inputs(), store.add_input)
-        merged.inputs += _add_missing(pending, store.pending(), store.add_pending)
+        merged.inputs += store.add_inputs({found for each in own for found in reader.tapes(each)})
+        pending = {found for each in own for found in reader.tapes(each / layout.PENDING)}
+        for found in pending.difference(store.pending()):
+            store.add_pending(found)
+            merged.inputs += 1
     for part in {folder.parent for own in input_folders.values() for folder in own}:
         corpus.update_ledger(read_ledger(part, reader))
     return merged
@@ -136,13 +137,6 @@ def _parts(source: Path) -> Iterator[Path]:
         ):
             children.clear()
             yield path
-
-
-def _add_missing(tapes: Iterable[bytes], held: list[bytes], add: Callable[[bytes], None]) -> int:
-    missing = set(tapes).difference(held)
-    for found in missing:
-        add(found)
-    return len(missing)
 
 
 def renamed(finding: Finding, old: str, new: str) -> Finding:
