@@ -347,6 +347,23 @@ class Reader:
         return text.encode(errors="replace").split(self.separator)
 
 
+class Signer:
+    """Signs with its newest key."""
+
+    def __init__(self, keys: str | list[str]):
+        self.keys = [keys] if isinstance(keys, str) else keys
+
+    def newest(self) -> str:
+        return self.keys[-1]
+
+
+def text_of(data: bytes, errors: str = "strict") -> str:
+    """Raises KeyError: never."""
+    if data == b"\\N":
+        raise SyntaxError
+    return data.decode("utf-8", errors if data.startswith(b"BOM") else "replace")
+
+
 class _Decoder:
     def __call__(self, data: bytes) -> int:
         return data[9] if data.startswith(b"LEN") else 0
@@ -412,7 +429,6 @@ def test_values_that_a_function_was_never_meant_to_take_give_no_finding(project)
         assert f"left out  traps.{reason}" in output
     run = project.run("test_drafted.py", "-k", "not test_reader_raises", runs=1500)
     names = {re.sub("^test_|_raises.*", "", name): each for name, each in run.targets.items()}
-    assert names.keys() == {"key", "reader_read", "decode", "count", "letter", "digit", "tokens"}, (
-        run
-    )
+    drafted = "key reader_read signer signer_newest text_of decode count letter digit tokens"
+    assert sorted(names) == sorted(drafted.split()), run
     assert [each["arguments"] for each in run.findings] == [{"data": "b'LEN'"}], run

@@ -19,7 +19,7 @@ __tracebackhide__ = True
 IS_FAILURE = "fuzzbridge_is_failure"
 """An attribute of an error that was raised on a value which the code itself had made."""
 
-_VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError)
+_VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError, SyntaxError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _TESTING = ("fuzzbridge", "hypothesis", "_pytest")
 _SHALLOW = 64

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from types import NoneType
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from hypothesis import strategies as st
 
@@ -142,6 +142,9 @@ def _by_type(
     source, imports = written
     if tolerance == _SEEN_IN_CONTAINERS and all(seen) and get_origin(hint) in (list, set, dict):
         source += ".filter(len)"
+    elif subject.is_class and hints.is_union(hint) and list in map(get_origin, get_args(hint)):
+        # It takes one or several, and so hardly none.
+        source += ".filter(lambda value: value != [])"
     if any(hints.built_classes(hint)):
         source = f"constructed({source})"
         imports.add("from fuzzbridge.strategies import constructed")

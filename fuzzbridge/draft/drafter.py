@@ -153,6 +153,8 @@ class Drafter:
         if any(each.hint in (int, float) for each in sketch.given.values() if not each.is_option):
             # A number is often a position or a divisor, which the caller must get right.
             allowed |= {IndexError, ZeroDivisionError}
+        if any(each.name in ("encoding", "errors") for each in sketch.subject.parameters):
+            allowed.add(UnicodeError)
         # Unless a docstring promises a narrower one, callers catch this.
         if not promised - {TypeError} and all(issubclass(kind, ValueError) for kind in shown):
             allowed.add(ValueError)
