@@ -142,13 +142,17 @@ def _by_type(
     source, imports = written
     if tolerance == _SEEN_IN_CONTAINERS and all(seen) and get_origin(hint) in (list, set, dict):
         source += ".filter(len)"
-    elif subject.is_class and hints.is_union(hint) and list in map(get_origin, get_args(hint)):
+    elif subject.is_class and hints.is_union(hint) and any(map(_is_list, get_args(hint))):
         # It takes one or several, and so hardly none.
         source += ".filter(lambda value: value != [])"
     if any(hints.built_classes(hint)):
         source = f"constructed({source})"
         imports.add("from fuzzbridge.strategies import constructed")
     return Argument(parameter, source, imports, hint, tolerance)
+
+
+def _is_list(hint: Any) -> bool:
+    return get_origin(hint) is list
 
 
 def _numbers(hint: type, seen: list[Any], is_narrow: bool) -> st.SearchStrategy[Any]:
