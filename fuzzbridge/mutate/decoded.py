@@ -48,6 +48,17 @@ def distinct(decodings: list[Decoding]) -> list[Decoding]:
     return list(kept.values())
 
 
+def innermost(decodings: list[Decoding]) -> list[Decoding]:
+    """Those whose result no other one reads."""
+    read = {as_text(each.raw) for each in decodings}
+
+    def is_read(decoding: Decoding) -> bool:
+        values = attempt(decoding.decode, decoding.raw)
+        return any(type(value) in (str, bytes) and as_text(value) in read for value in values)
+
+    return [each for each in decodings if not is_read(each)] or decodings
+
+
 def recode(
     context: MutationContext, parent: Parent, decoding: Decoding, comparison: Comparison | None
 ) -> list[Choice] | None:

@@ -1,6 +1,6 @@
 """Mutates what the test has decoded from its input, and follows comparisons back through that."""
 
-from fuzzbridge.mutate.decoded import distinct, recode
+from fuzzbridge.mutate.decoded import distinct, innermost, recode
 from fuzzbridge.search.stages.comparisons import Comparisons
 from fuzzbridge.search.trial import Trial, Trials
 
@@ -14,8 +14,10 @@ class Decoding(Comparisons):
             return
         if not (decodings := distinct(parent.decodings)):
             return
-        parent.decodings = decodings
+        parent.decodings, inner = decodings, innermost(decodings)
         goals = self.goals.choose(self.entry, parent.comparisons, self.afford(24))
         for comparison in [*(goal for goal, _ in goals), *[None] * int(4 + 32 * self.entry.worth)]:
-            if choices := recode(context, parent, context.pick(decodings), comparison):
+            # A change to an outer layer mostly spoils what the next decoder reads.
+            decoding = context.pick(inner if context.random() < 0.85 else decodings)
+            if choices := recode(context, parent, decoding, comparison):
                 yield Trial(choices, traced=len(parent.comparisons) < 100)
