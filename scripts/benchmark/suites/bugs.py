@@ -24,7 +24,7 @@ _GOALS = {
     "unseen": (16 / 20, 20),
     "real_unseen": (19 / 20, 12),
 }
-_PLOTTED = ("unseen", "real_unseen", "hard", "real_hard")
+_PLOTTED = ("unseen", "real_unseen")
 _ENGINES = {"libfuzzer": "libFuzzer", "oss-fuzz": "OSS-Fuzz entry point"}
 _LIBFUZZER_SEEDS = 3
 _MOST_BEHIND = 0.2
