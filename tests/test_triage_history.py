@@ -116,12 +116,16 @@ def test_a_memory_finding_replays_in_a_process_that_starts_smaller(project):
 
 
 def test_a_recursion_finding_replays_from_a_shallower_stack(project):
-    project.write("deep.py", "def descend(n): return n and descend(n - 1)")
+    project.write("deep.py", "def descend(nest): return nest and descend(nest[0])")
     project.write_test("""
         from deep import descend
 
         @given(st.integers(0, 10_000))
-        def test_descend(n): descend(n)
+        def test_descend(n):
+            nest = []
+            for _ in range(n):
+                nest = [nest]
+            descend(nest)
     """)
     (found,) = project.run("-x").findings
     # Hypothesis leaves a test 2,000 frames.

@@ -326,3 +326,11 @@ def test_arguments_after_two_dashes_go_to_pytest_in_every_command(project):
     assert {command: project.command(*command, *most)[0] for command in commands} == commands
     assert "DA:5,1" in (project.root / "out.lcov").read_text()
     assert "--most" in project.command("list")[1]
+
+
+def test_what_a_worker_has_imported_is_not_hidden_from_the_collector(project):
+    # Hypothesis's `register_random` looks for referrers, and warns if it sees none.
+    project.write("conftest.py", "import gc, hypothesis\nassert gc.get_referrers(hypothesis.given)")
+    project.write_test("@given(st.booleans())\ndef test_it(flag): pass")
+    run = project.run()
+    assert run.status == 0, run

@@ -16,7 +16,6 @@ def index_imported_functions() -> dict[str, list["ref[FunctionType]"]]:
     never collected, so it must not be the tests' own objects.
     """
     by_file = defaultdict(list)
-    gc.unfreeze()
     for function in _unfrozen_functions():
         by_file[function.__code__.co_filename].append(ref(function))
     gc.freeze()

@@ -159,8 +159,9 @@ class Protocol:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
         account = self._account
-        # We describe an input's failure ourselves, and pytest takes 0.1 s to.
-        self._session.config.option.tbstyle = "no" if account.has_worked else "short"
+        # We describe an input's failure ourselves. In its own styles pytest takes 0.1 s to, or
+        # minutes for a RecursionError, since it compares the variables of every two frames.
+        self._session.config.option.tbstyle = "native" if account.has_worked else "short"
         report = yield
         if report.skipped:
             account.skip = reason_of(report)

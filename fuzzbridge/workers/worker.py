@@ -63,6 +63,5 @@ def _serve(
         if bridge.is_tested():
             raise
         raise bridge.unknown_release("is laid out") from None
-    gc.freeze()
     gc.enable()
     return Session(setup, scratch, connection, samples).run()
