@@ -63,5 +63,8 @@ def _serve(
         if bridge.is_tested():
             raise
         raise bridge.unknown_release("is laid out") from None
+    # This ages them all without a scan. Left frozen, they would be hidden from `gc.get_referrers`.
+    gc.freeze()
+    gc.unfreeze()
     gc.enable()
     return Session(setup, scratch, connection, samples).run()
