@@ -72,7 +72,7 @@ class Trial:
         self.workers()
 
     def workers(self) -> list[psutil.Process]:
-        while not (workers := [child for child in self.parent.children() if _is_worker(child)]):
+        while not (workers := [child for child in self.parent.children(True) if _is_worker(child)]):
             if self.parent.poll() is not None:
                 sys.exit(f"the run ended by itself:\n{(self.root / 'log').read_text()}")
             time.sleep(0.005)
@@ -135,7 +135,8 @@ class Trial:
 
 def _is_worker(process: psutil.Process) -> bool:
     try:
-        return "workers.worker" in " ".join(process.cmdline())
+        # The fork server and its helpers are fair game too.
+        return bool(re.search(r"workers\.(worker|fork_server)", " ".join(process.cmdline())))
     except psutil.Error:
         return False
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from socket import socket
 from typing import Any, TypeAlias
 
 if sys.platform == "win32":
@@ -19,7 +20,7 @@ else:
 
 
 def spawn(
-    function: str, ends: Sequence[Connection], *arguments: str, **options: Any
+    function: str, ends: "Sequence[Connection | socket]", *arguments: str, **options: Any
 ) -> "subprocess.Popen[bytes]":
     """Run `module:function` apart from the terminal's Ctrl-C. Our copies of `ends` are closed."""
     handles = [end.fileno() for end in ends]
@@ -30,15 +31,18 @@ def spawn(
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     else:
         options.update(pass_fds=handles, start_new_session=True)
-    module, _, name = function.partition(":")
-    # With -c there is no main module for multiprocessing's children to import again.
-    command = [sys.executable, "-P", "-c", f"from {module} import {name}; {name}()"]
     options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL) | options
     try:
-        return subprocess.Popen([*command, *arguments, *map(str, handles)], **options)
+        return subprocess.Popen([*command_for(function), *arguments, *map(str, handles)], **options)
     finally:
         for end in ends:
             end.close()
+
+
+def command_for(function: str) -> list[str]:
+    module, _, name = function.partition(":")
+    # With -c there is no main module for multiprocessing's children to import again.
+    return [sys.executable, "-P", "-c", f"from {module} import {name}; {name}()"]
 
 
 def inherited(word: str) -> Connection:

@@ -43,7 +43,7 @@ class Monitor:
     def __init__(
         self, pid: int, current: CurrentInput, samples: Connection, scratch: Path, root: Path
     ) -> None:
-        self._process, self._current, self._connection = psutil.Process(pid), current, samples
+        self._pid, self._current, self._connection = pid, current, samples
         self._scratch, self._root = scratch, root
         self._samples: deque[list[stacks.Place]] = deque(maxlen=SAMPLES)
         self._stamp: bytes | None = None
@@ -69,7 +69,7 @@ class Monitor:
         if self._current.is_in_stage() and self.stuck > _LONGEST_IN_STAGE:
             return self._ending("timeout", "Timeout", "the solver or a custom mutator was stuck")
         with contextlib.suppress(psutil.Error):
-            before, self._owned = self._owned, owned_memory(self._process)
+            before, self._owned = self._owned, owned_memory(psutil.Process(self._pid))
             if self._since == self._looked:
                 self._owned_before = before or self._owned
             if self._owned > limits.memory:

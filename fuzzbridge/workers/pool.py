@@ -3,12 +3,10 @@
 A routine is a generator that yields a `Request`, and is resumed with its `JobResult`.
 """
 
-import contextlib
 import itertools
 import math
 import os
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -27,8 +25,8 @@ from fuzzbridge.search.plan import Progress
 from fuzzbridge.store.settings import Settings
 from fuzzbridge.targets.collection import Collection, Selection
 from fuzzbridge.targets.syntax import is_script
-from fuzzbridge.workers.connections import spawn
 from fuzzbridge.workers.jobs import Collect, Finish, JobResult, Setup
+from fuzzbridge.workers.launcher import Launcher
 from fuzzbridge.workers.monitor import Limits
 from fuzzbridge.workers.process import Process, Worker
 
@@ -123,8 +121,7 @@ class Pool:
 
     def __enter__(self) -> Self:
         self.scratch = Path(tempfile.mkdtemp(prefix="fuzzbridge-"))
-        main = "fuzzbridge.workers.reaper:main"
-        self._reaper = spawn(main, [], str(self.scratch), stdin=subprocess.PIPE, bufsize=0)
+        self._launcher = Launcher(self.scratch)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -139,8 +136,7 @@ class Pool:
         finally:
             for process in self._processes:
                 process.kill()
-            self._reaper.kill()
-            self._reaper.communicate()
+            self._launcher.close()
             shutil.rmtree(self.scratch, ignore_errors=True)
 
     def start(
@@ -162,7 +158,7 @@ class Pool:
         number = next(
             number for number in itertools.count(self.first_number) if number not in taken
         )
-        self._processes.append(Process(setup, number, self.scratch, self._tell_reaper))
+        self._processes.append(Process(setup, number, self.scratch, self._launcher))
         return self._processes[-1]
 
     def keep_spare(
@@ -246,12 +242,6 @@ class Pool:
             launch = launch._replace(arguments=tuple(self.redactor.revealed([*launch.arguments])))  # type: ignore[arg-type]
         launch = launch or self.setup.launch
         return replace(self.setup, files=only, launch=launch, searches=files is None)
-
-    def _tell_reaper(self, pid: int) -> None:
-        assert self._reaper.stdin is not None
-        # Someone may have killed the reaper itself.
-        with contextlib.suppress(OSError):
-            self._reaper.stdin.write(b"%d\n" % pid)
 
     def _step(self) -> None:
         has_moved = [self._advance(task) for task in self._tasks.copy()]

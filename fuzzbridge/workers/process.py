@@ -1,14 +1,14 @@
-"""One spawned worker, as the coordinator sees it."""
+"""One worker, as the coordinator sees it."""
 
 import contextlib
 import itertools
-import os
 import shutil
 import signal
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,14 +16,13 @@ from typing import Any, Protocol
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.finding import Failure
-from fuzzbridge.libfuzzer import library
 from fuzzbridge.replay.jobs import Job
 from fuzzbridge.search.plan import Found
 from fuzzbridge.store.files import explained
-from fuzzbridge.workers.connections import Connection, spawn
+from fuzzbridge.workers.connections import Connection
 from fuzzbridge.workers.jobs import Finish, JobResult, Setup
+from fuzzbridge.workers.launcher import Launcher
 from fuzzbridge.workers.monitor import Limits, Monitor
-from fuzzbridge.workers.reaper import kill_tree
 
 CURRENT_INPUT, ERRORS = "input", "errors"
 # A worker that never stops sending must still be watched.
@@ -54,44 +53,35 @@ class Worker(Protocol):
 
 
 class Process:
-    def __init__(
-        self, setup: Setup, number: int, scratch: Path, tell_reaper: Callable[[int], None]
-    ) -> None:
+    def __init__(self, setup: Setup, number: int, scratch: Path, launcher: Launcher) -> None:
         """No other live worker has its `number`."""
-        self.setup, self.number, self._tell_reaper = setup, number, tell_reaper
+        self.setup, self.number, self._launcher = setup, number, launcher
         with explained(f"cannot write in {scratch}"):
             self._scratch = Path(tempfile.mkdtemp(dir=scratch))
             self._current = CurrentInput.create(self._scratch / CURRENT_INPUT)
         self.connection, theirs = Pipe()
         self._samples, sampler = Pipe(duplex=False)
         environment = {
-            **os.environ,
-            **library.completed_preload(),
-            "PYTHONHASHSEED": setup.launch.hash_seed,
             "PYTEST_XDIST_WORKER": f"gw{number}",
             "PYTEST_XDIST_WORKER_COUNT": str(max(setup.jobs, number + 1)),
             "PYTEST_XDIST_TESTRUNUID": setup.run_id,
         }
         with (self._scratch / ERRORS).open("wb") as errors:
-            self._process = spawn(
-                "fuzzbridge.workers.worker:main",
-                [theirs, sampler],
-                str(self._scratch),
-                cwd=setup.folder,
-                env=environment,
-                stderr=errors,
-                **({"stdin": 0, "stdout": 1} if setup.is_attached else {}),
-            )
-        tell_reaper(self._process.pid)
-        self._monitor = Monitor(
-            self._process.pid, self._current, self._samples, self._scratch, setup.root
-        )
+            ends = [theirs, sampler]
+            self._process = launcher.launch(setup, environment, self._scratch, errors, ends)
         self._started = time.monotonic()
         self.start_seconds: float | None = None
         self.is_alive = True
         self._end: JobResult[Any] | None = None
         self._has_found = self._is_finishing = False
         self._send(setup)
+
+    @cached_property
+    def _monitor(self) -> Monitor:
+        """A fork server may take a while to say what the process is."""
+        return Monitor(
+            self._process.pid, self._current, self._samples, self._scratch, self.setup.root
+        )
 
     def is_ready(self) -> bool:
         if self.start_seconds is None and self.is_alive:
@@ -102,6 +92,7 @@ class Process:
                     message = self.connection.recv()
             if message is True:
                 self.start_seconds = time.monotonic() - self._started
+                self._launcher.tell_reaper(self._process.pid)
             elif isinstance(message, JobResult):
                 self._close(message)
             elif has_exited:
@@ -155,7 +146,7 @@ class Process:
         return self._close(result)
 
     def _crash(self) -> Failure:
-        if (code := self._process.returncode) >= 0:
+        if (code := self._process.returncode or 0) >= 0:
             return self._monitor.crash("Exit", f"the process exited with status {code}")
         name = signal.Signals(-code).name if -code in set(signal.Signals) else f"Signal{-code}"
         message = f"the process was killed by {name} ({signal.strsignal(-code)})"
@@ -171,9 +162,7 @@ class Process:
             self.connection.send(message)
 
     def _close(self, result: JobResult[Any]) -> JobResult[Any]:
-        kill_tree(self._process.pid)
-        self._process.wait()
-        self._tell_reaper(-self._process.pid)
+        self._launcher.end(self._process)
         for resource in (self.connection, self._samples, self._current):
             resource.close()
         shutil.rmtree(self._scratch, ignore_errors=True)

@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import gc
+import os
 import sys
 import threading
 import traceback
@@ -18,6 +19,7 @@ from fuzzbridge.workers.connections import Connection, inherited
 from fuzzbridge.workers.jobs import JobResult, Setup
 
 _EXIT_SECONDS = 5.0
+_NO_PLUGINS = "HYPOTHESIS_NO_PLUGINS"
 
 
 def main() -> None:
@@ -48,15 +50,18 @@ def _run_exit_hooks() -> None:
     hooks.join(_EXIT_SECONDS)
 
 
-def _serve(
-    setup: Setup, scratch: Path, connection: Connection, samples: Connection
-) -> JobResult[Any]:
+def load(*, searches: bool) -> None:
+    """Import what a worker needs, short of Hypothesis's plugins, which may be the project's."""
+    was_set = os.environ.get(_NO_PLUGINS)
+    os.environ[_NO_PLUGINS] = was_set or "1"
     from fuzzbridge import bridge
 
+    if not was_set:
+        del os.environ[_NO_PLUGINS]
     try:
-        from fuzzbridge.workers.session import Session
+        from fuzzbridge.workers import session  # noqa: F401
 
-        if setup.searches:
+        if searches:
             # Later, a fixture may have faked the file system.
             from fuzzbridge.workers import fuzzing, observers  # noqa: F401
     except (ImportError, AttributeError):
@@ -66,5 +71,16 @@ def _serve(
     # This ages them all without a scan. Left frozen, they would be hidden from `gc.get_referrers`.
     gc.freeze()
     gc.unfreeze()
+
+
+def _serve(
+    setup: Setup, scratch: Path, connection: Connection, samples: Connection
+) -> JobResult[Any]:
+    load(searches=setup.searches)
+    from hypothesis import entry_points
+
+    from fuzzbridge.workers.session import Session
+
+    entry_points.run()
     gc.enable()
     return Session(setup, scratch, connection, samples).run()
