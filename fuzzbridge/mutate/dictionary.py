@@ -13,6 +13,8 @@ class Dictionary:
         """Bytes stand here as Latin-1 text."""
         self.tokens: list[str] = []
         """The words that the program has been seen to look for, where others are only messages."""
+        self.separators: list[str] = []
+        """The tokens at which it has been seen to cut a text."""
         self._tokens: set[Any] = set()
         self.numbers: list[int | float] = []
         self.patterns: list[re.Pattern[Any]] = []
@@ -23,6 +25,10 @@ class Dictionary:
             self._tokens.add(value)
             if 0 < len(value) <= _LONGEST_WORD:
                 self.tokens.append(value.decode("latin-1") if isinstance(value, bytes) else value)
+
+    def learn_separator(self, text: str) -> None:
+        if 0 < len(text) < 4 and len(self.separators) < 16 and text not in self.separators:
+            self.separators += [text] * (not text.isalnum())
 
     def holds(self, value: Any) -> bool:
         if isinstance(value, bytes):

@@ -12,7 +12,7 @@ from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.instrument.plain import plain
 from fuzzbridge.instrument.sites import Test
-from fuzzbridge.mutate import patterns
+from fuzzbridge.mutate import fields, patterns
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.mutate.planting import add_with, redraw_with
@@ -48,6 +48,14 @@ def follow(
         if not right:
             return False
         right = context.pick(right)
+        is_wanted = (
+            test is Test.IN and type(left) in _TEXTS and context.fresh.dictionary.holds(left)
+        )
+        if is_wanted and parent.texts and type(right) is type(left) and context.random() < 0.5:
+            # The members may be the fields of a text, and all be needed.
+            member, whole = as_text(right), as_text(choices[context.pick(parent.texts)])
+            between = fields.separator(context.fresh, whole)
+            return replace_text(context, parent, choices, member, member + between + as_text(left))
     if test > Test.IN:
         if type(left) is bytes and type(right) is int:
             right = bytes([right % 256])

@@ -3,15 +3,18 @@
 import math
 import re
 from collections.abc import Callable
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from fuzzbridge.choices.domains import Binaries, as_text
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate.context import MutationContext
+from fuzzbridge.mutate.moments import Moment, moments_of
 from fuzzbridge.mutate.parent import Parent
 
 _DIGITS = re.compile("[0-9]{2,18}")
 _MOST_PER_TEXT = 64
+_DAY = 86_400
 
 
 class Knob(NamedTuple):
@@ -22,16 +25,31 @@ class Knob(NamedTuple):
     base: int = 0
     low: Any = -math.inf
     high: Any = math.inf
+    stride: int = 1
+    """What one step adds to an integer, or in seconds to a moment."""
+    moment: Moment | None = None
+
+    def widened(self, times: int) -> "Knob":
+        low, high = (end if math.isinf(end) else end // times for end in (self.low, self.high))
+        return self._replace(low=low + 1, high=high - 1, stride=self.stride * times)
 
     def read(self, choices: list[Any]) -> Any:
+        if self.moment:
+            return (self.moment.read(choices) - datetime.min) // timedelta(seconds=self.stride)
         if not self.width:
-            return choices[self.at]
+            return choices[self.at] // self.stride if self.stride > 1 else choices[self.at]
         piece = as_text(choices[self.at])[self.start : self.start + self.width]
         if self.base == 10:
             return int(piece) if piece.isascii() and piece.isdigit() else 0
         return sum(ord(c) * self.base**place for place, c in enumerate(reversed(piece or "a")))
 
     def turned(self, choices: list[Choice], number: Any) -> list[Choice]:
+        if self.moment:
+            step, moved = (number - self.read(choices)) * self.stride, choices.copy()
+            self.moment.write(moved, self.moment.read(choices) + timedelta(seconds=step))
+            return moved
+        if self.stride > 1:
+            number = number * self.stride + choices[self.at] % self.stride
         if self.width:
             places = reversed(range(self.width))
             spell: Callable[[int], str] = str if self.base == 10 else chr
@@ -43,6 +61,10 @@ class Knob(NamedTuple):
 
 def knobs_of(context: MutationContext, parent: Parent) -> list[Knob]:
     knobs = []
+    for moment in moments_of(parent):
+        for stride in (_DAY, 1)[: 1 + (moment.width > 3)]:
+            last = (date.max.toordinal() - 1) * _DAY // stride
+            knobs += [Knob(moment.at, low=0, high=last, stride=stride, moment=moment)] * 2
     for at in parent.numbers + parent.samples:
         domain: Any = parent.domains[at]
         low = -math.inf if domain.low is None else domain.low

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.mutate import hints, leaves, relations, structure
+from fuzzbridge.mutate import hints, leaves, moments, relations, structure
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 
@@ -13,6 +13,11 @@ def mutate(context: MutationContext, parent: Parent) -> list[Choice]:
     roll = random()
     if roll < 0.04 and parent.comparisons:
         if hints.follow(context, parent, choices, context.pick(parent.comparisons)):
+            return choices
+        choices = parent.choices.copy()
+    if parent.years and roll < 0.3:
+        with suppress(OverflowError, ValueError, TypeError):
+            moments.move(context, parent, choices)
             return choices
         choices = parent.choices.copy()
     if 0.42 < roll <= 0.5 and len(parent.numbers) > 1:

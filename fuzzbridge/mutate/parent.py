@@ -11,6 +11,8 @@ from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.mutate.decodings import decodings_of
 
+_YEAR = 2000
+"""Hypothesis shrinks years towards it, and no other number."""
 _start = attrgetter("start")
 
 
@@ -28,6 +30,7 @@ class Parent:
         "samples",
         "spans",
         "texts",
+        "years",
     )
 
     def __init__(
@@ -48,6 +51,8 @@ class Parent:
         self.numbers: list[int] = []
         self.texts: list[int] = []
         self.samples: list[int] = []
+        self.years: list[int] = []
+        """Where Hypothesis begins a date."""
         for at, domain in enumerate(record.domains):
             kind = type(domain)
             if kind is Texts or kind is Binaries:
@@ -57,6 +62,7 @@ class Parent:
                     continue
                 if domain.role == "number":
                     self.numbers.append(at)
+                    self.years += [at] * (domain.towards == _YEAR)
                 elif type(domain.elements) is tuple and domain.elements:
                     self.samples.append(at)
             elif kind is Floats:

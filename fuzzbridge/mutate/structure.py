@@ -95,6 +95,29 @@ def graft(context: MutationContext, parent: Parent, choices: list[Choice]) -> bo
     return True
 
 
+def wrap(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
+    """Put a new node of a tree above a subtree, which becomes one of its children, or each."""
+    if not parent.spans:
+        return False
+    span = context.pick(parent.spans)
+    donor = context.pick(context.donors) if context.donors and context.random() < 0.7 else parent
+    nodes = donor.by_label.get(span.label, ())
+    at = int(context.random() * (len(nodes) - 1))
+    if len(nodes) < 2 or nodes[at + 1].start >= (node := nodes[at]).end:
+        return graft(context, parent, choices)
+    subtree, children = choices[span.start : span.end], [nodes[at + 1]]
+    for other in nodes[at + 2 : at + 32]:
+        children += [other] * (children[-1].end <= other.start < node.end)
+    new = donor.choices[node.start : node.end]
+    if isinstance(domain := donor.domains[node.start], Integers) and domain.period:
+        # On the highest level there is room for the subtree.
+        new[0] += 16 * domain.period  # type: ignore[operator]
+    for child in children[::-1] if context.random() < 0.4 else [context.pick(children)]:
+        new[child.start - node.start : child.end - node.start] = subtree
+    choices[span.start : span.end] = new
+    return True
+
+
 def delete_elements(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
     if not (span := collection_of(context, parent, grows=-1, holds=1)):
         return False
@@ -154,6 +177,10 @@ def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice
     leaves, texts = within(parent.leaves, start, end), within(parent.texts, start, end)
     if roll < 0.3 and len(texts) > 1:
         move_boundary(context, parent, varied, texts)
+    elif roll < 0.2 and len(numbers := within(parent.numbers, start, end)) > 1:
+        # The next link of a chain starts where this one ends.
+        at, other = context.pick(numbers), context.pick(numbers)
+        varied[at], varied[other] = choices[other], choices[context.pick(parent.numbers)]
     elif roll < 0.65 and leaves:
         at = context.pick(leaves)
         varied[at] = context.change(varied[at], parent.domains[at])
@@ -192,13 +219,35 @@ def repeat_element(context: MutationContext, parent: Parent, choices: list[Choic
     return True
 
 
+def repeat_run(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
+    """A few steps again and again, as a counter needs before it wraps round."""
+    if not (span := collection_of(context, parent, grows=2, holds=2)):
+        return False
+    first = int(context.random() * (len(span.cuts) - 2))
+    last = first + 2 + int(context.random() * min(len(span.cuts) - first - 2, 12))
+    start, end = span.cuts[first], span.cuts[last]
+    times = int(2 ** (context.random() * 3))
+    leaves = within(parent.numbers, start, end) + within(parent.texts, start, end)
+    varies = leaves and context.random() < 0.5
+    for _ in range(times):
+        copy = parent.choices[start:end]
+        for at in leaves if varies else ():
+            if context.random() < 0.5:
+                copy[at - start] = context.change(copy[at - start], parent.domains[at])
+        skipped = len(copy) - len(parent.elements(start, end))
+        choices[end:end] = copy[:1] + copy[1 + skipped :]
+    return _fits(span.series, len(span.cuts) - 1 + times * (last - first))
+
+
 OPERATORS: tuple[Operator, ...] = (
     *[copy_and_vary] * 6,
     *[regenerate] * 3,
-    *[graft] * 3,
+    *[graft] * 2,
+    *[wrap] * 2,
     *[insert_element] * 2,
     *[borrow_elements] * 3,
     *[delete_elements] * 2,
     move_element,
     repeat_element,
+    repeat_run,
 )

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain, islice
 
 from fuzzbridge.choices.domains import Alphabet, Integers
+from fuzzbridge.mutate import fields
 from fuzzbridge.mutate.generation import Generation
 from fuzzbridge.mutate.numbers import change_integer
 
@@ -135,6 +136,10 @@ OPERATORS: tuple[Operator, ...] = (
     *[copy_range] * 2,
     *[nudge] * 2,
     *[replace_token] * 2,
+    *[fields.insert_tokens] * 3,
+    *[fields.add_fields] * 3,
+    fields.repeat_field,
+    fields.move_field,
     disguise,
     truncate,
     *[repeat_range] * 2,

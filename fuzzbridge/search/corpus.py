@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TypeAlias, TypeVar, cast
 
 from fuzzbridge.choices.dissection import assemble
+from fuzzbridge.choices.domains import as_text
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.counters import Coverage, reached
@@ -135,6 +136,8 @@ class Corpus:
             for token in (left, *members):
                 if type(token) in (str, bytes) and token in constants:
                     dictionary.learn_token(token)
+            if test is Test.CONTAINS and type(right) in (str, bytes) and right in constants:
+                dictionary.learn_separator(as_text(right))
         donors = self._context.donors
         if len(donors) < _MOST_DONORS:
             donors.append(parent)

@@ -18,6 +18,7 @@ from fuzzbridge.search.trial import Execution, Trial, Trials
 
 _MOST_PARTS = 64
 _KNOBS_TRIED, _KNOBS_TURNED = 12, 3
+_STRIDES_TRIED = 8
 
 Probing: TypeAlias = Generator[Trial, Execution, roots.Pair | None]
 
@@ -28,14 +29,39 @@ def solve(
     """Returns the input with which they are equal, if it finds one."""
     if comparison.test >= Test.IN and type(comparison.right) is tuple and comparison.right:
         comparison = comparison._replace(right=context.pick(comparison.right))
+    if comparison.test is Test.CONTAINS:
+        room = max(len(comparison.left) - len(comparison.right), 0)
+        comparison = comparison._replace(position=int(context.random() * (room + 1)))
     knobs = knobs_of(context, parent)
     context.fresh.generator.shuffle(knobs)
-    knobs.sort(key=lambda knob: knob.read(parent.choices) not in comparison[2:4])
     experiment = _Experiment(context, parent.choices, comparison)
     # An operand may overflow a float, or turn into one.
     with suppress(OverflowError, ValueError, TypeError):
+        knobs.sort(key=lambda knob: knob.read(parent.choices) not in comparison[2:4])
+        if knobs and comparison.test is Test.EQUAL and type(comparison.left) is int:
+            knobs[0] = yield from _in_step(context, parent, knobs[0])
         yield from experiment.solve(knobs)
     return experiment.solution()
+
+
+def _in_step(
+    context: MutationContext, parent: Parent, knob: Knob
+) -> Generator[Trial, Execution, Knob]:
+    """Remainders that are met stay so only if the knob moves by multiples of their divisors."""
+    met = (c for c in parent.comparisons if c.test is Test.EQUAL and c.left == c.right)
+    if knob.width or knob.moment or type(knob.read(parent.choices)) is not int or not any(met):
+        return knob
+    numbers = [each for each in context.fresh.dictionary.numbers if type(each) is int and each > 1]
+    numbers = context.fresh.generator.sample(numbers, min(len(numbers), _STRIDES_TRIED))
+    most = -1
+    for wider in (1, *numbers):
+        tried = knob.widened(wider) if wider > 1 else knob
+        if most < parent.hits and tried.high - tried.low > 2:
+            moved = tried.turned(parent.choices, tried.read(parent.choices) + 1)
+            trace = (yield Trial(moved, traced=True, is_probe=True)).trace
+            if trace and (hits := trace.hits()) > most:
+                knob, most = tried, hits
+    return knob
 
 
 class _Experiment:
@@ -109,6 +135,7 @@ class _Experiment:
         if not operands or wanted.turn >= len(operands.lefts):
             return None
         seen = operands.at(wanted.turn)
+        seen = seen._replace(position=wanted.position) if wanted.test is Test.CONTAINS else seen
         pairs = self._numbers(seen._replace(right=wanted.right) if wanted.test >= Test.IN else seen)
         part = self._part
         if part >= len(pairs) or not math.isfinite(gap := abs(pairs[part][0] - pairs[part][1])):
@@ -124,7 +151,7 @@ class _Experiment:
     def _numbers(self, comparison: Comparison) -> list[roots.Pair]:
         _, test, left, right, position, _ = comparison
         if test > Test.IN and type(left) is type(right) and type(left) in (str, bytes):
-            left = left[position:][: len(right)] if test is Test.PREFIX else left[-len(right) :]
+            left = left[position:][: len(right)] if test is not Test.SUFFIX else left[-len(right) :]
         return list(islice(numbers_of(left, right), _MOST_PARTS))
 
 

@@ -118,7 +118,7 @@ class Fuzzer:
                     # Nearly every input ends here.
                     if (
                         execution.outcome is not None
-                        or trial.traced
+                        or (trial.traced and not trial.is_probe)
                         or trial.discovers
                         or execution.observed
                         or is_tripped()

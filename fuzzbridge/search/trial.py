@@ -23,6 +23,8 @@ class Trial:
     """Whether to look out for code that is not yet instrumented."""
     invent: Invent | Random | Explorer | None = None
     """Goes on past the end of the choices. Hypothesis or the solver makes a whole input."""
+    is_probe: bool = False
+    """Whether its operands are for the stage alone, which spares the feedbacks' time."""
     left: int = 0
     another: Callable[[], list[Choice]] = list
     """The runner may take up to `left` more from this, for as long as they show nothing."""

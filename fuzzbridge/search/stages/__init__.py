@@ -4,6 +4,7 @@ from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.stages import (
     climbing,
     comparisons,
+    completion,
     custom,
     decoding,
     enumeration,
@@ -32,6 +33,7 @@ STAGES: list[type[Stage]] = [
     solving.Solving,
     climbing.Climbing,
     splicing.Splicing,
+    completion.Completion,
     growth.Growth,
     generation.HypothesisGeneration,
     symbolic.Symbolic,

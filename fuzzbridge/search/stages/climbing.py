@@ -1,13 +1,16 @@
 """Mutates the best input of one graded feature, and moves on to any mutant that is as good."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.instrument.sites import Test, test_of
 from fuzzbridge.mutate import hints
 from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
+from fuzzbridge.search.experiment import solve
 from fuzzbridge.search.feedback import Feature, Feedback
 from fuzzbridge.search.feedbacks.nearness import EQUAL, Nearness
 from fuzzbridge.search.feedbacks.outcomes import Outcomes
@@ -16,6 +19,7 @@ from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials, size_of
 
 _MUTANTS = 24
+_SOLVING = 0.02
 
 
 @dataclass
@@ -27,7 +31,7 @@ class _Climb:
 
 
 class Climbing(Stage):
-    share, delay = 1.5, 0.005
+    share, delay, stamina = 2.5, 0.005, 0.7
 
     @cached_property
     def _climbs(self) -> dict[tuple[Feedback, Feature], _Climb]:
@@ -45,24 +49,42 @@ class Climbing(Stage):
         if climb.base is None or context.random() < 0.05:
             entry = feedback.best[feature].entry
             climb.base = (yield from self.parent_of(entry)) if entry else None
+        is_traced = feedback.reads == "trace"
         for _ in range(_MUTANTS):
             if (base := climb.base) is None:
                 return
-            choices = base.choices.copy()
-            if context.random() > 0.15 or not (
-                base.comparisons
-                and hints.follow(context, base, choices, context.pick(base.comparisons))
-            ):
-                choices = mutate(context, base)
-            execution = yield Trial(choices, traced=feedback.reads == "trace")
-            if not execution.passed or (score := feedback.score(execution, feature)) < climb.score:
+            is_solving = context.random() < _SOLVING and bool(numeric := _unequal(base))
+            moves = (
+                solve(context, base, context.pick(numeric))
+                if is_solving
+                else self._mutant(base, is_traced)
+            )
+            best, highest = None, climb.score
+            with suppress(StopIteration):
+                trial = next(moves)
+                while True:
+                    trial.is_probe = True
+                    execution = yield trial
+                    if (
+                        execution.passed
+                        and (score := feedback.score(execution, feature)) >= highest
+                    ):
+                        best, highest = trial.choices, score
+                    trial = moves.send(execution)
+            if best is None:
                 continue
-            growth = size_of(choices) - size_of(base.choices)
-            if score > climb.score or context.random() < (
-                0.5 if growth < 0 else 0.15 / (1 + growth)
-            ):
-                climb.turns, climb.score = climb.turns * (score == climb.score), score
-                climb.base = parent_from((yield Trial(choices, traced=True, recorded=True)))
+            growth = size_of(best) - size_of(base.choices)
+            chance = 1 if is_solving else 0.5 if growth < 0 else 0.15 / (1 + growth)
+            if highest > climb.score or context.random() < chance:
+                climb.turns, climb.score = climb.turns * (highest == climb.score), highest
+                climb.base = parent_from((yield Trial(best, traced=True, recorded=True)))
+
+    def _mutant(self, base: Parent, is_traced: bool) -> Trials:
+        context, choices = self.context, base.choices.copy()
+        is_guided = base.comparisons and context.random() < 0.15
+        if not (is_guided and hints.follow(context, base, choices, context.pick(base.comparisons))):
+            choices = mutate(context, base)
+        yield Trial(choices, traced=is_traced)
 
     def _slopes(self) -> Iterator[tuple[Feedback, Feature, _Climb]]:
         outcomes = self.corpus.feedback(Outcomes)
@@ -78,3 +100,7 @@ class Climbing(Stage):
                     climb = self._climbs[feedback, feature] = _Climb(best.score)
                 if best.entry is not None:
                     yield feedback, feature, climb
+
+
+def _unequal(parent: Parent) -> list[Comparison]:
+    return [c for c in parent.comparisons if c.test <= Test.GREATER and c.left != c.right]

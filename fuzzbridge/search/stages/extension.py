@@ -3,7 +3,7 @@
 from fuzzbridge.bridge.executor import Invent
 from fuzzbridge.choices.domains import as_text
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.mutate import structure
+from fuzzbridge.mutate import fields, structure
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.stage import Stage
@@ -38,7 +38,11 @@ def longer(context: MutationContext, parent: Parent) -> Trial | None:
         if not parent.texts:
             return None
         at = context.pick(parent.texts)
-        text = as_text(choices[at]) + context.fresh.character(None) * context.pick((1, 1, 4, 16))
+        text, fresh = as_text(choices[at]), context.fresh
+        if context.random() < 0.5:
+            text += fields.separator(fresh, text) + fields.word(fresh, None)
+        else:
+            text += fresh.character(None) * context.pick((1, 1, 4, 16))
         return Trial([*choices[:at], text, *choices[at + 1 :]], traced=True)
     end, roll = span.cuts[-1], context.random()
     donor = context.pick(context.donors)

@@ -58,7 +58,13 @@ class Growth(Stage):
             text, domain = choices[part], parent.domains[part]
             start = int(style * 997 % 1 * len(text)) if style > 0.3 else 0
             end = start + 1 if style > 0.7 else len(text)
-            choices[part] = text[:end] + text[start:end] * (size // (end - start)) + text[end:]
+            added = text[start:end] * (size // (end - start))
+            # Texts that are compared may need a long part in common.
+            peers = [at for at in parent.texts[:8] if parent.domains[at] is domain]
+            for at in peers if style * 31 % 1 < 0.3 else ():
+                choices[at] = added + choices[at]
+            if choices[part] is text:
+                choices[part] = text[:end] + added + text[end:]
             return choices if size < 3 * getattr(domain, "longest", 0) else None
         cuts, series, context = part.cuts, part.series, self.context
         if series is None or size > 3 * series.most:

@@ -1,5 +1,6 @@
 """Turns the comparisons whose operands are worked out from the input."""
 
+from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.search.experiment import solve
 from fuzzbridge.search.stages.comparisons import Comparisons
@@ -12,8 +13,17 @@ class Solving(Comparisons):
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None:
             return
-        suitable = [each for each in parent.comparisons if each.test <= Test.SUFFIX]
+        suitable = [
+            each for each in parent.comparisons if each.test <= Test.SUFFIX or _is_search(each)
+        ]
         suitable = [each for each in suitable if each.test or each.left != each.right]
         chosen = self.goals.choose(self.entry, suitable, self.afford(6), tries_per_goal=1.5)
         for comparison in dict.fromkeys(comparison for comparison, _ in chosen):
             yield from solve(self.context, parent, comparison)
+
+
+def _is_search(comparison: Comparison) -> bool:
+    """For a word in a text. One character comes by chance."""
+    _, test, text, word, _, _ = comparison
+    is_text = type(text) is type(word) and type(word) in (str, bytes)
+    return test is Test.CONTAINS and is_text and 1 < len(word) <= len(text)

@@ -1,0 +1,74 @@
+"""Moves dates and times as wholes, so that a day carries into the month and the year."""
+
+import calendar
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from fuzzbridge.choices.domains import Integers
+from fuzzbridge.mutate.context import MutationContext
+from fuzzbridge.mutate.parent import Parent
+
+_HIGHEST = (9999, 12, 31, 23, 59, 59, 999_999)
+_DAY, _SECOND = timedelta(days=1), timedelta(seconds=1)
+
+
+class Moment(NamedTuple):
+    """The choices from a year down to a day, or to a microsecond."""
+
+    at: int
+    width: int
+
+    def read(self, choices: list[Any]) -> datetime:
+        return datetime(*choices[self.at : self.at + self.width])
+
+    def write(self, choices: list[Any], moment: datetime) -> None:
+        choices[self.at : self.at + self.width] = (*moment.timetuple()[:6], moment.microsecond)[
+            : self.width
+        ]
+
+
+def moments_of(parent: Parent) -> list[Moment]:
+    moments = []
+    for at in parent.years:
+        domains = parent.domains[at : at + len(_HIGHEST)]
+        fit = [
+            isinstance(domain, Integers) and domain.high is not None and domain.high <= highest
+            for domain, highest in zip(domains, _HIGHEST, strict=False)
+        ]
+        moments.append(Moment(at, 7 if fit == [True] * 7 and domains[6].high > 59 else 3))  # type: ignore[union-attr,operator]
+    return moments
+
+
+def move(context: MutationContext, parent: Parent, choices: list[Any]) -> None:
+    """One alone, to beside another, or several together, which keeps what lies between them."""
+    moments, roll = moments_of(parent), context.random()
+    one = context.pick(moments)
+    old = one.read(choices)
+    if roll < 0.45:
+        step = _edge(context, old) - old
+        step = timedelta(step.days) if context.random() < 0.7 else step
+    else:
+        step = context.pick(moments).read(choices) - old if roll < 0.7 else timedelta()
+        step += _gap(context, one.width)
+    roll = context.random()
+    for each in moments:
+        moment = each.read(choices)
+        if each is one or roll < 0.4 or (roll < 0.7 and (moment > old) == (roll < 0.55)):
+            each.write(choices, moment + step)
+
+
+def _gap(context: MutationContext, width: int) -> timedelta:
+    numbers, random = context.fresh.dictionary.numbers, context.random
+    count = context.pick(numbers) if numbers and random() < 0.4 else int(random() ** 3 * 400)
+    unit = context.pick((_DAY, _DAY, 3600 * _SECOND, 60 * _SECOND, _SECOND)) if width > 3 else _DAY
+    return (count + context.pick((0, 0, 1, -1))) * unit * context.pick((1, 1, -1))
+
+
+def _edge(context: MutationContext, moment: datetime) -> datetime:
+    """Near the end of a year, of February or of another month, often in a leap year."""
+    year, roll = moment.year, context.random()
+    if roll < 0.6:
+        year = year // 4 * 4 if roll < 0.4 else year + context.pick((1, -1, -year % 100))
+    month = context.pick((12, 12, 2, 2, moment.month, 1 + int(context.random() * 12)))
+    end = datetime(year, month, calendar.monthrange(year, month)[1]) + _DAY
+    return end + (int(context.random() ** 2 * 9) * context.pick((1, -1)) - context.random()) * _DAY
