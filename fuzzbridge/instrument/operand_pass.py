@@ -54,6 +54,12 @@ _FUNCTIONS = _by_name(
         Test.ATTRIBUTE: "getattr hasattr",
     }
 )
+# Each asks what a pattern would.
+_CLASSES = {
+    **dict.fromkeys(("isdigit", "isdecimal", "isnumeric"), "[0-9][0-9]{0,2}[0-9]{0,3}"),
+    **dict.fromkeys(("isalpha", "isalnum", "isidentifier", "islower"), "[a-z]+"),
+    **{"isupper": "[A-Z]+", "istitle": "[A-Z][a-z]*", "isspace": r"\s"},
+}
 _SPECIAL_AT_ZERO = {"sqrt", "isqrt", "log", "log2", "log10"}
 _DECODER = re.compile(
     r"decode|^loads$|^un[a-z]|^a2b_|^decompress$|^from|^parse_qs|^str[a-z]time$"
@@ -159,6 +165,10 @@ class OperandPass(FunctionRewriter):
             node.func = self._held_methods.pop(node.func.id)
         callee, arguments = node.func, node.args
         called = getattr(callee, "attr", None) or getattr(callee, "id", "")
+        if isinstance(callee, ast.Attribute) and called in _CLASSES and not arguments:
+            pattern = constant(_CLASSES[called], callee.value)
+            callee.value = _one_of(self._noted(Test.REGEX, pattern, callee.value), 1)
+            return self._with_truth(node)
         if called == HIT or not arguments or any(type(a) is ast.Starred for a in arguments):
             return node
         if isinstance(callee, ast.Attribute) and (test := _METHODS.get(called)) is not None:
@@ -184,5 +194,10 @@ class OperandPass(FunctionRewriter):
     def rewrite_Match(self, node: ast.Match) -> None:
         outlines = tuple(outline(case.pattern, self._serials) for case in node.cases)
         both = self._noted(Test.MATCH, node.subject, constant(outlines, node.subject))
-        pair = placed(ast.Tuple(both, ast.Load()), node.subject)
-        node.subject = item(pair, constant(0, pair))
+        node.subject = _one_of(both, 0)
+
+
+def _one_of(operands: list[ast.expr], at: int) -> ast.expr:
+    """All are evaluated, and one is the value."""
+    together = placed(ast.Tuple(operands, ast.Load()), operands[at])
+    return item(together, constant(at, together))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from operator import gt, lt, ne
 
 from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.instrument.sites import Test, test_of
@@ -19,7 +20,8 @@ from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials, size_of
 
 _MUTANTS = 24
-_SOLVING = 0.02
+_SOLVING = 0.04
+_IS_FALSE = {Test.EQUAL: ne, Test.LESS: gt, Test.GREATER: lt}
 
 
 @dataclass
@@ -53,7 +55,7 @@ class Climbing(Stage):
         for _ in range(_MUTANTS):
             if (base := climb.base) is None:
                 return
-            is_solving = context.random() < _SOLVING and bool(numeric := _unequal(base))
+            is_solving = context.random() < _SOLVING and bool(numeric := _unmet(base))
             moves = (
                 solve(context, base, context.pick(numeric))
                 if is_solving
@@ -102,5 +104,7 @@ class Climbing(Stage):
                     yield feedback, feature, climb
 
 
-def _unequal(parent: Parent) -> list[Comparison]:
-    return [c for c in parent.comparisons if c.test <= Test.GREATER and c.left != c.right]
+def _unmet(parent: Parent) -> list[Comparison]:
+    """Those that are false as they are written, but for `!=`."""
+    numeric = (c for c in parent.comparisons if {type(c.left), type(c.right)} <= {int, float})
+    return [c for c in numeric if c.test <= Test.GREATER and _IS_FALSE[c.test](c.left, c.right)]
