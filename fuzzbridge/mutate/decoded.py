@@ -63,7 +63,7 @@ def recode(
     context: MutationContext, parent: Parent, decoding: Decoding, comparison: Comparison | None
 ) -> list[Choice] | None:
     def changed(value: Any) -> Any:
-        is_tree = type(value) in (dict, list) or value is None
+        is_tree = type(value) in (dict, list, Element) or value is None
         if context.random() < (0.6 if is_tree else 0.1):
             return _reshaped(context, parent, value, comparison)
         inner = _as_parent(value, parent)

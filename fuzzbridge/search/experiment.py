@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import islice
+from operator import sub
 from typing import Any, TypeAlias
 
 from fuzzbridge.choices.tape import Choice
@@ -18,7 +19,7 @@ from fuzzbridge.search.trial import Execution, Trial, Trials
 
 _MOST_PARTS = 64
 _KNOBS_TRIED, _KNOBS_TURNED = 12, 3
-_STRIDES_TRIED = 8
+_STRIDES_TRIED, _FAR = 12, 31
 
 Probing: TypeAlias = Generator[Trial, Execution, roots.Pair | None]
 
@@ -38,7 +39,7 @@ def solve(
     # An operand may overflow a float, or turn into one.
     with suppress(OverflowError, ValueError, TypeError):
         knobs.sort(key=lambda knob: knob.read(parent.choices) not in comparison[2:4])
-        if knobs and comparison.test is Test.EQUAL and type(comparison.left) is int:
+        if knobs and type(comparison.left) is int and context.random() < 0.5:
             knobs[0] = yield from _in_step(context, parent, knobs[0])
         yield from experiment.solve(knobs)
     return experiment.solution()
@@ -47,20 +48,20 @@ def solve(
 def _in_step(
     context: MutationContext, parent: Parent, knob: Knob
 ) -> Generator[Trial, Execution, Knob]:
-    """Remainders that are met stay so only if the knob moves by multiples of their divisors."""
-    met = (c for c in parent.comparisons if c.test is Test.EQUAL and c.left == c.right)
-    if knob.width or knob.moment or type(knob.read(parent.choices)) is not int or not any(met):
-        return knob
+    """Remainders stay as they are only if the knob moves by multiples of their divisors."""
     numbers = [each for each in context.fresh.dictionary.numbers if type(each) is int and each > 1]
-    numbers = context.fresh.generator.sample(numbers, min(len(numbers), _STRIDES_TRIED))
-    most = -1
-    for wider in (1, *numbers):
-        tried = knob.widened(wider) if wider > 1 else knob
-        if most < parent.hits and tried.high - tried.low > 2:
-            moved = tried.turned(parent.choices, tried.read(parent.choices) + 1)
-            trace = (yield Trial(moved, traced=True, is_probe=True)).trace
-            if trace and (hits := trace.hits()) > most:
-                knob, most = tried, hits
+    numbers = sorted(context.fresh.generator.sample(numbers, min(len(numbers), _STRIDES_TRIED)))
+    if knob.width or knob.moment or not numbers or type(knob.read(parent.choices)) is not int:
+        return knob
+    usual, least = (yield Trial(parent.choices)).counts, math.inf
+    for times in (1, *numbers[::-1]):
+        tried = knob.widened(times) if times > 1 else knob
+        if least and tried.high - tried.low > 2 * _FAR:
+            x = tried.read(parent.choices)
+            moved = tried.turned(parent.choices, x + _FAR if x + _FAR < tried.high else x - _FAR)
+            counts = (yield Trial(moved)).counts
+            if (change := sum(map(abs, map(sub, counts, usual)))) < least:
+                knob, least = tried, change
     return knob
 
 

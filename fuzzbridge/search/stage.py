@@ -14,7 +14,7 @@ from fuzzbridge.search.trial import Execution, Trial, Trials
 
 ParentTrials: TypeAlias = Generator[Trial, Execution, Parent | None]
 
-_DIRECTED = 0.05
+_DIRECTED = 0.25
 """The stamina of a stage that soon uses up what an entry offers it."""
 _WORTHY = 0.375
 
