@@ -17,7 +17,7 @@ _NATIVE_SHARE = 30.0
 
 
 class Adoption(Stage):
-    share, stamina = 1.0, 1.0
+    share, stamina, is_repeatable = 1.0, 1.0, False
 
     def __init__(self, fuzzer: Fuzzer, mutate_bytes: Callable[[bytes, int], bytes]) -> None:
         super().__init__(fuzzer.corpus, fuzzer.context, fuzzer.runner)

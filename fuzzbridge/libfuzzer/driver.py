@@ -91,6 +91,7 @@ class _Loop:
         self._adoption = Adoption(fuzzer, lambda data, size: atheris.Mutate(data, size))
         if self._is_native:
             self._adoption.lead()
+            fuzzer.may_restart = False
         self._registry: CounterRegistry | None = None
         self._proposed: bytes | None = None
         self._trial: Trial | None = None

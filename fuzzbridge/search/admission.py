@@ -18,7 +18,7 @@ class Admission:
     def __init__(
         self, corpus: Corpus, runner: Runner, objective: FailureSink, survey: Survey
     ) -> None:
-        self._corpus, self._runner, self._objective = corpus, runner, objective
+        self.corpus, self.runner, self._objective = corpus, runner, objective
         self._survey = survey
         self.on_entry: Callable[[Execution, list[Gain]], None] = lambda execution, gains: None
         self.admits_rejected = False
@@ -28,7 +28,7 @@ class Admission:
 
     def consider(self, trial: Trial, execution: Execution, *, stored: bool = False) -> Trials:
         """Each trial repeats the input. A `stored` one has been through this before."""
-        corpus, runner = self._corpus, self._runner
+        corpus, runner = self.corpus, self.runner
         choices = trial.choices if execution.record is None else execution.record.choices
         if not self.passes(trial, execution):
             if runner.is_tripped():
@@ -68,7 +68,7 @@ class Admission:
     def passes(self, trial: Trial, execution: Execution) -> bool:
         if execution.outcome is None or execution.outcome is REJECTED:
             return True
-        self._runner.instrumenter.trace(False)
+        self.runner.instrumenter.trace(False)
         choices = execution.record.choices if trial.invent and execution.record else trial.choices
         watched = trial.traced or trial.discovers
         self._survey.note_failure(choices := assemble(choices), execution.counts)
@@ -76,20 +76,20 @@ class Admission:
         return False
 
     def _confirmed(self, gains: list[Gain], again: Execution) -> list[Gain]:
-        shown = self._corpus.shown_by(again, gains)
+        shown = self.corpus.shown_by(again, gains)
         if len(shown) < len(gains):
-            self._corpus.mask(set(gains).difference(shown))
+            self.corpus.mask(set(gains).difference(shown))
         return shown
 
     def _add(
         self, choices: list[Choice], execution: Execution, gains: list[Gain], stored: bool
     ) -> None:
-        corpus = self._corpus
+        corpus = self.corpus
         if (gains or not corpus.scheduler.entries) and not is_oversized(choices):
-            born = 0 if stored else self._runner.progress.attempts
+            born = 0 if stored else self.runner.progress.attempts
             self.on_entry(execution, gains)
             entry = corpus.add(choices, execution, gains, born)
             entry.is_stored = stored
-            if stored or self._runner.plan.wary:
+            if stored or self.runner.plan.wary:
                 # Trimming has been done, or would walk into the crash.
                 entry.record = None

@@ -6,7 +6,6 @@ from random import Random
 from typing import NoReturn
 
 from fuzzbridge.bridge import examples
-from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.choices.domains import Integers
@@ -21,15 +20,14 @@ from fuzzbridge.search.crash_filter import CrashFilter
 from fuzzbridge.search.feedbacks.branches import Branches
 from fuzzbridge.search.objective import FailureSink
 from fuzzbridge.search.plan import Plan, Reach
+from fuzzbridge.search.population import Population
 from fuzzbridge.search.runner import Runner
-from fuzzbridge.search.shares import Shares
-from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.stages import STAGES
 from fuzzbridge.search.survey import Survey
 from fuzzbridge.search.trial import Execution, Trial, Trials
 from fuzzbridge.search.watcher import Watcher
 
-_QUANTUM = 0.002
+_LARGE_CORPUS = 300
 _LONGEST_SWEEP = 4096
 _SECONDS_PER_STORE = 5.0
 
@@ -40,11 +38,14 @@ class Fuzzer:
         generation = Generation(Random(plan.seed), runner.dictionary)
         self.context = MutationContext(generation, runner.executor.generate)
         self.corpus = Corpus(runner.instrumenter.constants, self.context, runner.steering)
-        self.stages: list[Stage] = [kind(self.corpus, self.context, runner) for kind in STAGES]
-        """A driver may change them before its first `ask`."""
         self._filter = CrashFilter(plan, self.context.random, runner)
         self.survey = Survey(self.corpus, runner)
         self._admission = Admission(self.corpus, runner, objective, self.survey)
+        self._main = Population(self._admission, self.context, STAGES)
+        self.stages = self._main.stages
+        """A driver may change them before its first `ask`."""
+        self.may_restart = True
+        self._runs_bursts = False
         self._watcher: Watcher | None = None
         self._admission.admits_rejected = self._filter.any
         self._next_store = _SECONDS_PER_STORE
@@ -65,8 +66,7 @@ class Fuzzer:
 
     def run(self) -> NoReturn:
         """Our own driver. Nobody else need see each input, so dull ones run in bursts."""
-        if not self._filter.any:
-            self.runner.dull = self.corpus.coverage.dull
+        self._runs_bursts = not self._filter.any
         trial, execute, send = self.ask(), self.runner.execute, self._trials.send
         while True:
             trial = send(execute(trial))
@@ -97,47 +97,54 @@ class Fuzzer:
 
     def _search(self) -> Trials:
         yield from self._open()
-        runner, corpus, crash_filter = self.runner, self.corpus, self._filter
-        is_new, is_tripped = corpus.coverage.is_new, runner.is_tripped
-        shares = Shares(self.stages)
+        runner, corpus, crash_filter, main = self.runner, self.corpus, self._filter, self._main
         if runner.is_timed:
             runner.size_limit.start()
+        restarts, owed = self._restarts(), 0.0
         while True:
             while runner.shared:
                 yield from self._offer_stored(runner.shared.pop())
-            account, started, added = shares.next(), runner.effort(), corpus.added
-            turn, trial = account.resume(started)
-            is_idle, worth, runner.until = trial is None, 0.0, started + _QUANTUM
-            last = None
-            while trial is not None and runner.spent < runner.until:
-                if crash_filter.any and (trial := crash_filter.vet(trial)) is None:
-                    execution = Execution(REJECTED, b"")
-                    runner.spent += _QUANTUM / 256
-                else:
-                    execution = yield (last := trial)
-                    # Nearly every input ends here.
-                    if (
-                        execution.outcome is not None
-                        or (trial.traced and not trial.is_probe)
-                        or trial.discovers
-                        or execution.observed
-                        or is_tripped()
-                        or is_new(execution.counts)
-                        or not self._admission.has_seen_test
-                    ):
-                        yield from self._admission.consider(trial, execution)
-                        worth += execution.worth
-                try:
-                    trial = turn.send(execution)
-                except StopIteration:
-                    trial = None
-            account.waiting = trial
-            shares.charge(account, runner.effort() - started, worth, is_idle=is_idle)
+            added, effort = corpus.added, main.effort
+            yield from self._turn_of(main)
             if crash_filter.any and corpus.added > added:
                 # The next input may well kill this process.
                 runner.report_soon()
-            if self._watcher is not None and last is not None and self._watcher.glance(execution):
-                yield from self._show(self._watcher, (execution.record or last).choices)
+            if self._watcher is not None and main.last and self._watcher.glance(main.last[1]):
+                trial, execution = main.last
+                yield from self._show(self._watcher, (execution.record or trial).choices)
+            if self._wants_restarts():
+                owed += main.effort - effort
+                while owed > 0:
+                    effort = runner.effort()
+                    yield from next(restarts)
+                    owed -= runner.effort() - effort + 1e-5
+
+    def _turn_of(self, population: Population) -> Trials:
+        if self._runs_bursts:
+            self.runner.dull = population.corpus.coverage.dull
+        return population.take_turn(self._filter)
+
+    def _wants_restarts(self) -> bool:
+        """A large corpus would take too long to find again."""
+        is_small = len(self.corpus.scheduler.entries) < _LARGE_CORPUS
+        return self.may_restart and is_small and self._main.is_stalled() and not self._filter.any
+
+    def _restarts(self) -> Iterator[Trials]:
+        """Searches from nothing, one after another, a turn at a time.
+
+        The first input to reach a place may be a dead end, and no later one is new there.
+        """
+        while True:
+            context = MutationContext(self.context.fresh, self.context.generate)
+            corpus = Corpus(self.corpus.constants, context, self.runner.steering)
+            admission = Admission(corpus, self.runner, self._objective, self.survey)
+            admission.has_seen_test = True
+            kinds = (type(stage) for stage in self.stages if stage.is_repeatable)
+            side, arrivals = Population(admission, context, kinds), corpus.queue()
+            while not side.is_stalled():
+                yield self._turn_of(side)
+                while arrivals:
+                    yield self._offer(Trial(arrivals.pop()[2].choices, traced=True))
 
     def _show(self, watcher: Watcher, choices: list[Choice]) -> Trials:
         if (trial := self._filter.vet(Trial(choices, recorded=True))) is not None:

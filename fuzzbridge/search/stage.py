@@ -28,6 +28,8 @@ class Stage:
     """The part of its share that is left to it after a long time without gain."""
     keenness: ClassVar[float] = 0.8
     """How much it prefers an entry that it has not yet visited, for the same worth."""
+    is_repeatable: ClassVar[bool] = True
+    """Whether it is of use again after a restart."""
 
     def __init__(self, corpus: Corpus, context: MutationContext, runner: Runner) -> None:
         self.corpus, self.context, self.runner = corpus, context, runner

@@ -11,7 +11,7 @@ _MOST_INPUTS = 20_000
 
 
 class Enumeration(Stage):
-    share, stamina = 8.0, 1.0
+    share, stamina, is_repeatable = 8.0, 1.0, False
 
     @cached_property
     def _odometer(self) -> "Odometer":

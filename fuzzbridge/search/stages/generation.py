@@ -30,7 +30,7 @@ class Generation(Stage):
 class HypothesisGeneration(Stage):
     """Inputs as the test's own run would make them, so that we miss nothing that it would find."""
 
-    share, delay, stamina = 0.1, 1.0, 1.0
+    share, delay, stamina, is_repeatable = 0.1, 1.0, 1.0, False
 
     def trials(self) -> Trials:
         yield Trial([], invent=self.context.fresh.generator)

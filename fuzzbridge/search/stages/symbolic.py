@@ -14,7 +14,7 @@ _SMALL_PROGRAM = 100
 
 
 class Symbolic(Stage):
-    share, delay, stamina = 10.0, _CALM, 1.0
+    share, delay, stamina, is_repeatable = 10.0, _CALM, 1.0, False
 
     @cached_property
     def _explorer(self) -> symbolic.Explorer:
