@@ -45,8 +45,9 @@ def test_every_mutant_is_a_sequence_of_choices_that_decodes(seed):
     )
     for value in SCALARS:
         dictionary.learn(value)
+    leaves = st.integers() | st.floats() | st.binary() | st.dates() | st.datetimes()
     for _ in range(25):
-        strategy = st.tuples(composed(rng, 2), st.lists(st.integers() | st.floats() | st.binary()))
+        strategy = st.tuples(composed(rng, 2), st.lists(leaves))
         executor = Executor(state_for(strategy, lambda value: None))
         context = MutationContext(Generation(rng, dictionary), executor.generate)
         with executor.active():

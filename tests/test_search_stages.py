@@ -5,6 +5,7 @@ import contextlib
 import datetime
 import enum
 import json
+import operator
 import random
 import shlex
 import struct
@@ -26,8 +27,10 @@ from test_mutate import OPERANDS
 
 from fuzzbridge.bridge.construction import quick_construction
 from fuzzbridge.bridge.executor import Executor
+from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.instrument.generated import keep_sources
+from fuzzbridge.search import fuzzer as fuzzing
 from fuzzbridge.search import roots
 from fuzzbridge.search.feedbacks.nearness import Nearness
 from fuzzbridge.search.feedbacks.outcomes import Outcomes
@@ -37,6 +40,7 @@ from fuzzbridge.search.runner import Runner
 from fuzzbridge.search.shares import Shares
 from fuzzbridge.search.size_limit import SizeLimit
 from fuzzbridge.search.stage import Stage
+from fuzzbridge.search.trial import Trial
 
 
 class Reached(Exception):
@@ -191,6 +195,55 @@ def nested(text):
         return
 
 
+def sentence(text):
+    words = text.split()[::-1]
+    for wanted in ["if", "it", "is", "not", "it", "is", "it", "not", "if", "not", "is", "if"] * 2:
+        if not (words and words.pop() == wanted):
+            return
+    raise Reached
+
+
+NEEDED = frozenset({"flour", "yeast", "water"})
+
+
+def fields(text):
+    reach(all(map(frozenset(text.split(";")).issuperset, [NEEDED])))
+
+
+def many_distinct_lines(text):
+    reach(bytes(len({line for line in text.splitlines() if line.startswith("#!")}))[60:])
+
+
+def digits_in_a_cipher(data):
+    reach(data.decode("cp500")[-5:].rjust(5).isdigit())
+
+
+def long_shared_prefix(keys):
+    reach(len(set(keys)) > 1 and operator.eq(min(keys)[:300], max(keys)[:300]) and min(keys)[299:])
+
+
+def across_a_leap_years_end(moments):
+    start, end = moments
+    if datetime.timedelta(hours=47) < end - start < datetime.timedelta(hours=49):
+        reach(f"{start:%j} {end:%j}" in {"366 002"})
+
+
+def three_remainders(number):
+    if number % 1009 == 5 and number % 1013 == 77:
+        reach(number % 997 == 400)
+
+
+def word_in_packed_numbers(numbers):
+    reach(b"STOP" in bytes(number * 7 % 251 for number in numbers))
+
+
+def one_subtree_twice_over(tree):
+    def height(node):
+        return 1 + height(node[0]) if type(node) is tuple and operator.eq(*node) else 0
+
+    reach(bytes(height(tree))[3:])
+
+
 WORD = st.integers(0, 2**32 - 1)
 PUZZLES = {
     masks: st.tuples(WORD, WORD, WORD),
@@ -210,6 +263,15 @@ PUZZLES = {
     sorted_and_long: st.lists(st.integers()),
     disguised: st.text(),
     nested: st.text(),
+    sentence: st.text(),
+    fields: st.text(),
+    many_distinct_lines: st.text(),
+    digits_in_a_cipher: st.binary(),
+    long_shared_prefix: st.lists(st.binary()),
+    across_a_leap_years_end: st.tuples(st.datetimes(), st.datetimes()),
+    three_remainders: st.integers(0, 10**12),
+    word_in_packed_numbers: st.lists(WORD),
+    one_subtree_twice_over: st.recursive(WORD, lambda child: st.tuples(child, child)),
 }
 
 
@@ -235,6 +297,26 @@ def test_a_state_that_no_branch_shows_is_reached(search):
         search(state_of(Maze), 50_000)
 
 
+def test_a_stalled_search_restarts_and_keeps_what_the_restart_finds(search, monkeypatch):
+    class OnlyAfterRestart(Stage):
+        share, made = 1.0, 0
+
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.number, OnlyAfterRestart.made = self.made, self.made + 1
+
+        def trials(self):
+            yield Trial([self.number])
+
+    def body(number):
+        if number == 2:
+            shlex.quote("a new branch")
+
+    monkeypatch.setattr(fuzzing, "STAGES", [OnlyAfterRestart])
+    stored = search(state_for(st.integers(), body), 50_000).runner.progress.inputs
+    assert tape.encode([2]) in stored
+
+
 def test_a_sample_of_a_list_is_built_once_and_keeps_its_types():
     with quick_construction():
         assert st.sampled_from([1, "a"]) is st.sampled_from([1, "a"])
@@ -250,17 +332,18 @@ def test_no_stage_or_feedback_raises_whatever_the_test_compares(search, seed):
         *(lambda a, b: a.index(b), lambda a, b: b / a, lambda a, b: getattr(a, b, None)),
         *(lambda a, b: json.loads(a), lambda a, b: int(a, 16), lambda a, b: a.decode("utf-16")),
         *(lambda a, b: max(a, b) * 3 > 7, lambda a, b: (a, b) >= (b, a), lambda a, b: 7 * a != b),
+        *(lambda a, b: a.isdigit(), lambda a, b: a[-1:] in b, lambda a, b: b.match(a[-1:])),
     ]
     rng = random.Random(seed)
     others = [*rng.sample([each for each in OPERANDS if each != 10**400], 6), 10**400]
 
     def body(value):
         for part in (value[0], value[1], *value[1][:3]):
-            for use, other in zip(uses * 2, others * 5, strict=False):
+            for use, other in zip(uses * 2, others * 6, strict=False):
                 with contextlib.suppress(Exception):
                     use(part, other if type(part) in (int, float) or other != 10**400 else part)
 
-    parts = st.integers(-(2**20), 2**20) | st.floats() | st.text() | st.binary()
+    parts = st.integers(-(2**20), 2**20) | st.floats() | st.text() | st.binary() | st.datetimes()
     fuzzer = search(
         state_for(st.tuples(st.none() | composed(rng, 2), st.lists(parts)), body), 2500, seed
     )

@@ -30,7 +30,7 @@ def solve(
     """Returns the input with which they are equal, if it finds one."""
     if comparison.test >= Test.IN and type(comparison.right) is tuple and comparison.right:
         comparison = comparison._replace(right=context.pick(comparison.right))
-    if comparison.test is Test.CONTAINS:
+    if (comparison := _as_search(comparison)).test is Test.CONTAINS:
         room = max(len(comparison.left) - len(comparison.right), 0)
         comparison = comparison._replace(position=int(context.random() * (room + 1)))
     knobs = knobs_of(context, parent)
@@ -45,6 +45,14 @@ def solve(
     return experiment.solution()
 
 
+def _as_search(comparison: Comparison) -> Comparison:
+    """`word in text` asks what `text.find(word)` does."""
+    _, test, word, text, _, _ = comparison
+    if test is Test.IN and type(word) is type(text) and type(word) in (str, bytes) and word[1:]:
+        return comparison._replace(test=Test.CONTAINS, left=text, right=word)
+    return comparison
+
+
 def _in_step(
     context: MutationContext, parent: Parent, knob: Knob
 ) -> Generator[Trial, Execution, Knob]:
@@ -54,14 +62,19 @@ def _in_step(
     if knob.width or knob.moment or not numbers or type(knob.read(parent.choices)) is not int:
         return knob
     usual, least = (yield Trial(parent.choices)).counts, math.inf
-    for times in (1, *numbers[::-1]):
-        tried = knob.widened(times) if times > 1 else knob
-        if least and tried.high - tried.low > 2 * _FAR:
-            x = tried.read(parent.choices)
-            moved = tried.turned(parent.choices, x + _FAR if x + _FAR < tried.high else x - _FAR)
-            counts = (yield Trial(moved)).counts
-            if (change := sum(map(abs, map(sub, counts, usual)))) < least:
-                knob, least = tried, change
+    waiting, passed_over = [*numbers, 1], list[int]()
+    while waiting and least:
+        tried = knob.widened(times) if (times := waiting.pop()) > 1 else knob
+        if tried.high - tried.low <= 2 * _FAR:
+            continue
+        x = tried.read(parent.choices)
+        moved = tried.turned(parent.choices, x + _FAR if x + _FAR < tried.high else x - _FAR)
+        counts = (yield Trial(moved)).counts
+        if (change := sum(map(abs, map(sub, counts, usual)))) < least:
+            # A later remainder shows only now that an earlier one is kept.
+            knob, least, waiting, passed_over = tried, change, waiting + passed_over, []
+        else:
+            passed_over.append(times)
     return knob
 
 
@@ -135,7 +148,7 @@ class _Experiment:
         operands = execution.trace and execution.trace.operands(wanted.site)
         if not operands or wanted.turn >= len(operands.lefts):
             return None
-        seen = operands.at(wanted.turn)
+        seen = _as_search(operands.at(wanted.turn))
         seen = seen._replace(position=wanted.position) if wanted.test is Test.CONTAINS else seen
         pairs = self._numbers(seen._replace(right=wanted.right) if wanted.test >= Test.IN else seen)
         part = self._part

@@ -1,5 +1,6 @@
 """Writes a text token by token: puts a mark at its end, and sees what the parser takes it for."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ from fuzzbridge.search.trial import Trial, Trials
 
 _MARKS = "qzjxkvw"
 _TOKENS, _MOST_STALLS = 24, 3
-_LAST_TURNS = 32
+_LAST_TURNS, _MOST_OPTIONS = 32, 40
 _LONGEST = 200
 
 
@@ -62,12 +63,15 @@ def _wanted(trace: Trace, mark: str) -> Iterator[Any]:
             if left not in forms or test in (Test.SUFFIX, Test.CONTAINS) or right in seen:
                 continue
             seen.add(right)
-            if test is Test.REGEX:
-                yield from [(right,)] * (right is not None)
-                continue
-            is_many = type(right) is tuple or (test is Test.IN and type(right) in (str, bytes))
-            for each in right[:16] if is_many else (right,):
-                if type(each) is int and type(left) is int and 0 <= each < 256:
-                    yield chr(each)
-                elif type(each) in (str, bytes) and each and each not in forms:
-                    yield as_text(each)
+            yield from _tokens(test, left, right)
+
+
+def _tokens(test: Test, mark: Any, other: Any) -> list[Any]:
+    if test is Test.REGEX:
+        return [(other,)] * (type(other) in (str, bytes, re.Pattern))
+    if test is Test.IN and type(other) in (str, bytes):
+        return list(as_text(other)[:_MOST_OPTIONS])
+    options = other[:_MOST_OPTIONS] if type(other) is tuple else (other,)
+    if type(mark) is int:
+        return [chr(each) for each in options if type(each) is int and 0 <= each < 256]
+    return [as_text(each) for each in options if type(each) is type(mark) and each and each != mark]
