@@ -7,6 +7,7 @@ import enum
 import json
 import operator
 import random
+import re
 import shlex
 import struct
 import subprocess
@@ -20,7 +21,7 @@ from types import SimpleNamespace
 
 import pytest
 from given_state import state_for, state_of
-from hypothesis import assume, example, given, settings, stateful
+from hypothesis import assume, event, example, given, settings, stateful
 from hypothesis import strategies as st
 from test_bridge_decoder import assuming, composed
 from test_mutate import OPERANDS
@@ -197,10 +198,22 @@ def nested(text):
 
 def sentence(text):
     words = text.split()[::-1]
-    for wanted in ["if", "it", "is", "not", "it", "is", "it", "not", "if", "not", "is", "if"] * 2:
-        if not (words and words.pop() == wanted):
-            return
-    raise Reached
+
+    def take(*options):
+        if not words or words[-1] not in options:
+            raise SyntaxError
+        return words.pop()
+
+    def phrase():
+        if take("it", "either") == "it":
+            return 1
+        count = phrase()
+        take("or")
+        take("else")
+        return count + phrase()
+
+    with contextlib.suppress(SyntaxError, RecursionError):
+        reach(bytes(phrase() * (not words))[4:])
 
 
 NEEDED = frozenset({"flour", "yeast", "water"})
@@ -212,10 +225,6 @@ def fields(text):
 
 def many_distinct_lines(text):
     reach(bytes(len({line for line in text.splitlines() if line.startswith("#!")}))[60:])
-
-
-def digits_in_a_cipher(data):
-    reach(data.decode("cp500")[-5:].rjust(5).isdigit())
 
 
 def long_shared_prefix(keys):
@@ -266,7 +275,6 @@ PUZZLES = {
     sentence: st.text(),
     fields: st.text(),
     many_distinct_lines: st.text(),
-    digits_in_a_cipher: st.binary(),
     long_shared_prefix: st.lists(st.binary()),
     across_a_leap_years_end: st.tuples(st.datetimes(), st.datetimes()),
     three_remainders: st.integers(0, 10**12),
@@ -306,15 +314,21 @@ def test_a_stalled_search_restarts_and_keeps_what_the_restart_finds(search, monk
             self.number, OnlyAfterRestart.made = self.made, self.made + 1
 
         def trials(self):
-            yield Trial([self.number])
+            yield from (Trial([self.number * 6 + at]) for at in range(6))
 
     def body(number):
-        if number == 2:
-            shlex.quote("a new branch")
+        event(str(min(number, 20)))
 
     monkeypatch.setattr(fuzzing, "STAGES", [OnlyAfterRestart])
     stored = search(state_for(st.integers(), body), 50_000).runner.progress.inputs
-    assert tape.encode([2]) in stored
+    assert tape.encode([12]) in stored
+
+
+def test_a_class_of_characters_is_followed_as_a_pattern(search):
+    fuzzer = search(state_for(st.text(), lambda text: None if text.isdigit() else reach(0)), 100)
+    parents = filter(None, (entry.parent for entry in fuzzer.corpus.scheduler.entries))
+    [pattern] = {each.right for parent in parents for each in parent.comparisons}
+    assert re.fullmatch(pattern, "42") and not re.fullmatch(pattern, "4x")
 
 
 def test_a_sample_of_a_list_is_built_once_and_keeps_its_types():

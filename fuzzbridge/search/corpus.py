@@ -31,7 +31,7 @@ _MOST_FINGERPRINTS = 50_000
 _MOST_FLUKES = 3
 _LARGE_PROGRAM = 300
 _MOST_TOKENS = 16
-_WEIGHTY = 0.6
+_WEIGHTY, _FEWEST_LANDMARKS = 0.6, 5
 _SECONDS_PER_COUNT = 1e-7
 
 
@@ -46,13 +46,18 @@ class Corpus:
         self.scheduler = Scheduler(context.random)
         self.coverage, self.rejected_coverage = Coverage(), Coverage()
         self.newest: list[Choice] | None = None
-        self.added = self.news = 0
+        self.added = self.news = self._landmarks = 0
         self.last_branch = 0
         """The trials that had been run when the last new branch was found."""
         self._queues: list[Queue] = []
         self._fingerprints: set[int] = set()
         self._flukes: Counter[Hashable] = Counter()
         self._unstable: set[Hashable] = set()
+
+    @property
+    def is_shallow(self) -> bool:
+        """Whether it holds so little of weight that directed work is soon done."""
+        return self._landmarks < _FEWEST_LANDMARKS
 
     def feedback(self, kind: type[Kind]) -> Kind | None:
         return next((each for each in self.feedbacks if isinstance(each, kind)), None)
@@ -106,7 +111,8 @@ class Corpus:
             # A long input shows many things by its length alone.
             execution.worth *= min(1, 2 * self.scheduler.usual_cost / entry.cost)
         self.enter(entry, execution.worth)
-        self.news += bool(born) and any(gain.feedback.worth >= _WEIGHTY for gain in gains)
+        if any(gain.feedback.worth >= _WEIGHTY for gain in gains):
+            self.news, self._landmarks = self.news + bool(born), self._landmarks + 1
         if any(gain.feedback.is_lasting for gain in gains):
             self.newest = choices
         return entry

@@ -1,5 +1,6 @@
 """One target's search. A driver runs `tell(runner.execute(ask()))` until SliceOver is raised."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from random import Random
@@ -125,23 +126,24 @@ class Fuzzer:
         return population.take_turn(self._filter)
 
     def _wants_restarts(self) -> bool:
-        """A large corpus would take too long to find again."""
-        is_small = len(self.corpus.scheduler.entries) < _LARGE_CORPUS
-        return self.may_restart and is_small and self._main.is_stalled() and not self._filter.any
+        """A shallow corpus holds no dead end, and a large one would take long to find again."""
+        fits = not self.corpus.is_shallow and len(self.corpus.scheduler.entries) < _LARGE_CORPUS
+        return self.may_restart and fits and self._main.is_stalled() and not self._filter.any
 
     def _restarts(self) -> Iterator[Trials]:
         """Searches from nothing, one after another, a turn at a time.
 
         The first input to reach a place may be a dead end, and no later one is new there.
         """
-        while True:
+        for count in itertools.count(1):
             context = MutationContext(self.context.fresh, self.context.generate)
             corpus = Corpus(self.corpus.constants, context, self.runner.steering)
             admission = Admission(corpus, self.runner, self._objective, self.survey)
             admission.has_seen_test = True
             kinds = (type(stage) for stage in self.stages if stage.is_repeatable)
             side, arrivals = Population(admission, context, kinds), corpus.queue()
-            while not side.is_stalled():
+            # Most are short, and now and then one is twice as patient as any before.
+            while not side.is_stalled(patience=count & -count):
                 yield self._turn_of(side)
                 while arrivals:
                     yield self._offer(Trial(arrivals.pop()[2].choices, traced=True))

@@ -57,7 +57,7 @@ class Goals:
             return []
         goals = list(by_goal.items())
         urgencies = [
-            (0.2 if self._is_met(goal, each[-1]) else 1) * (0.05 + 0.95 / (1 + tries[goal] / 12))
+            (0.2 if self.is_met(goal, each[-1]) else 1) * (0.05 + 0.95 / (1 + tries[goal] / 12))
             for goal, each in goals
         ]
         weights = [
@@ -82,7 +82,7 @@ class Goals:
             chosen.append((self._narrowed(comparison), urgencies[at]))
         return chosen
 
-    def _is_met(self, goal: Hashable, comparison: Comparison) -> bool:
+    def is_met(self, goal: Hashable, comparison: Comparison) -> bool:
         if type(goal) is tuple:
             return goal in self._entries
         if comparison.test is Test.IN and comparison.site not in self._spent_tables:

@@ -29,9 +29,9 @@ class Population:
     def _shares(self) -> Shares:
         return Shares(self.stages)
 
-    def is_stalled(self) -> bool:
+    def is_stalled(self, patience: int = 1) -> bool:
         """Whether it has gone without news for longer than it took to get so far."""
-        return self.effort > 2 * self._effort_at_news + _LEAST_PATIENCE
+        return self.effort > 2 * self._effort_at_news + patience * _LEAST_PATIENCE
 
     def take_turn(self, crash_filter: CrashFilter) -> Trials:
         """A few milliseconds of the stage that is due."""

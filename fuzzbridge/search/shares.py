@@ -73,7 +73,7 @@ class Shares:
         if account.is_keen:
             merit *= _KEEN
         else:
-            stamina = account.stage.stamina
+            stamina = account.stage.stamina_now()
             merit *= max(stamina, 1 / (1 + account.fruitless / (_PATIENCE * stamina)))
         if account.stage.is_over:
             self.accounts.remove(account)

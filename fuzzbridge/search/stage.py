@@ -49,6 +49,9 @@ class Stage:
         is_worthy = bool(self.unvisited) and -self.unvisited[0][0] >= _WORTHY
         return is_worthy and self.stamina == _DIRECTED
 
+    def stamina_now(self) -> float:
+        return self.stamina / 5 if self.stamina < 1 and self.corpus.is_shallow else self.stamina
+
     def seconds(self) -> float:
         return self.spent + self.runner.spent - self.resumed
 

@@ -21,6 +21,7 @@ from fuzzbridge.search.trial import Trial, Trials, size_of
 
 _MUTANTS = 24
 _SOLVING = 0.04
+_GRADED = 6
 _IS_FALSE = {Test.EQUAL: ne, Test.LESS: gt, Test.GREATER: lt}
 
 
@@ -34,16 +35,22 @@ class _Climb:
 
 class Climbing(Stage):
     share, delay, stamina = 2.5, 0.005, 0.7
+    _is_graded = False
 
     @cached_property
     def _climbs(self) -> dict[tuple[Feedback, Feature], _Climb]:
         return {}
+
+    def stamina_now(self) -> float:
+        """A score that has risen step by step may well rise again, after a long time."""
+        return self.stamina if self._is_graded else super().stamina_now()
 
     def trials(self) -> Trials:
         context, slopes = self.context, list(self._slopes())
         self.unvisited.clear()
         if not slopes:
             return
+        self._is_graded = any(each.best[at].improvements >= _GRADED for each, at, _ in slopes)
         feedback, feature, climb = min(
             slopes, key=lambda slope: (1 + slope[2].turns) * context.random() / slope[0].share ** 2
         )

@@ -9,6 +9,10 @@ from fuzzbridge.search.trial import Trials
 
 class Solving(Comparisons):
     share, delay = 1.0, 0.005
+    _has_puzzle = False
+
+    def stamina_now(self) -> float:
+        return self.stamina if self._has_puzzle else super().stamina_now()
 
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None:
@@ -17,6 +21,9 @@ class Solving(Comparisons):
             each for each in parent.comparisons if each.test <= Test.SUFFIX or _is_search(each)
         ]
         suitable = [each for each in suitable if each.test or each.left != each.right]
+        # Unlike an inequality, these are seldom met by chance.
+        exact = (each for each in suitable if each.test not in (Test.LESS, Test.GREATER))
+        self._has_puzzle |= any(not self.goals.is_met(each.site, each) for each in exact)
         chosen = self.goals.choose(self.entry, suitable, self.afford(6), tries_per_goal=1.5)
         for comparison in dict.fromkeys(comparison for comparison, _ in chosen):
             yield from solve(self.context, parent, comparison)
