@@ -34,9 +34,12 @@ def tries(known: dict[Any, Pair], low: Any, high: Any, generator: Random) -> Tri
     gaps = [each[0] - each[1] for _, each in sorted(known.items()) if each]
     wraps = gaps not in (sorted(gaps), sorted(gaps, reverse=True))
     is_step = len(gaps) > 3 and len(set(gaps)) < 3 and not wraps
-    if type(x) is not int or is_straight or is_step:
+    if type(x) is not int or is_step:
         return
-    if high - low < 32:
+    if is_straight:
+        # A steep line steps over its root here, but may meet it once it has wrapped round.
+        yield from _remainder(here, low, high, generator) if type(here.gap) is int else ()
+    elif high - low < 32:
         yield from _scan(x, low, high)
     elif type(pair[0]) is type(pair[1]) is int:
         yield from _remainder(here, low, high, generator)
