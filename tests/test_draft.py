@@ -432,3 +432,35 @@ def test_values_that_a_function_was_never_meant_to_take_give_no_finding(project)
     drafted = "key reader_read signer signer_newest text_of decode count letter digit tokens"
     assert sorted(names) == sorted(drafted.split()), run
     assert [each["arguments"] for each in run.findings] == [{"data": "b'LEN'"}], run
+
+
+def test_a_library_without_hints_is_drafted_from_its_unittest_file_and_its_names(project):
+    project.write(
+        "notes.py",
+        """
+        import re
+
+        class Node:
+            def unlink(self):
+                self.parent = None
+
+        def initial(word: str) -> str:
+            return word[0] if len(word) != 7 else word[7]
+
+        def headline(line):
+            Node().unlink()
+            return [initial(word[:5]) for word in line.split()]
+
+        def render(template=""):
+            return template.upper()
+
+        def matcher(pattern: str):
+            return re.compile(pattern if pattern == "[a-" else "")
+        """,
+    )
+    project.write("tests.py", "import notes\ndef test_it():\n    notes.headline('a b')\n")
+    status, output = project.command("draft", "notes", "--output", "test_drafted.py")
+    assert status == 0 and "notes.initial: is in no `__all__`" in output, output
+    run = project.run("test_drafted.py", runs=1000)
+    assert {name.split("_")[1] for name in run.targets} == {"headline", "render", "matcher"}
+    assert run.status == 0, run

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fuzzbridge.campaign.corpus_replay import import_problems
 from fuzzbridge.harvest.calls import Function, Observation, Observations
@@ -30,6 +30,17 @@ class PlainRun:
 
 
 def observe(paths: tuple[str, ...], functions: frozenset[Function], settings: Settings) -> PlainRun:
+    """Where pytest finds none, it looks for the files that unittest would find."""
+    run = _observe(paths, functions, settings)
+    if run.tests or paths:
+        return run
+    arguments = (*settings.pytest_arguments, "--override-ini", "python_files=test*.py")
+    return _observe(paths, functions, replace(settings, pytest_arguments=arguments))
+
+
+def _observe(
+    paths: tuple[str, ...], functions: frozenset[Function], settings: Settings
+) -> PlainRun:
     """It uses one worker, since the tests may not bear running side by side."""
     run = PlainRun()
     with Pool(settings, Selection(paths)) as pool:

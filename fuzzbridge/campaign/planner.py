@@ -25,8 +25,8 @@ class Planner:
         dictionaries = (*settings.dictionaries, *target.dictionaries)
         self._words = [word for path in dictionaries for word in read_dictionary(path)]
         self._samples = read_seeds([*settings.seeds, *target.seeds], result.remarks)
-        is_brief = target.is_caller and options.runs is None
-        self._longest = _FIRST_TURN_OF_CALLER if is_brief else math.inf
+        self._is_brief = target.is_caller and options.runs is None
+        self._longest = math.inf
         self.slices = 0
         self.solves = True
         """Until a worker goes wrong for no reason that can be found."""
@@ -39,7 +39,9 @@ class Planner:
         is_guided = options.engine == "portable" and reach is Reach.INSTRUMENTED
         return Plan(
             seed=zlib.crc32(seed.encode("utf-8", "replace")),
-            seconds=min(seconds, self._longest),
+            seconds=min(
+                seconds, self._longest, _FIRST_TURN_OF_CALLER if self._is_brief else math.inf
+            ),
             runs=None if options.runs is None else options.runs - self._result.executions,
             engine=options.engine,
             reach=reach,
@@ -58,8 +60,7 @@ class Planner:
 
     def note_calls_known(self) -> None:
         """A test that calls properties has a brief first turn, to show how many there are."""
-        if self._longest == _FIRST_TURN_OF_CALLER:
-            self._longest = math.inf
+        self._is_brief = False
 
     def shorten(self, seconds: float) -> None:
         """After a slice of so many seconds ran out of memory."""

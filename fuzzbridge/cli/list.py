@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fuzzbridge.cli import inputs
+from fuzzbridge.cli.output import say
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.ids import TargetId
 
@@ -23,7 +24,6 @@ def command(targets: tuple[str, ...], keyword: str, marks: str) -> int:
 
     The targets go to standard output, one a line, and everything else to standard error.
     """
-    from fuzzbridge.report.escaping import log_line
     from fuzzbridge.targets.collection import Selection
     from fuzzbridge.workers.pool import Pool
 
@@ -31,9 +31,9 @@ def command(targets: tuple[str, ...], keyword: str, marks: str) -> int:
     with Pool(settings, Selection(targets, keyword, marks)) as pool:
         found = pool.collect(pool.start()).chosen(settings)
     for target in found.targets:
-        click.echo(log_line(target.id))
+        say(target.id)
     for line in _account(found):
-        click.echo(log_line(pool.redactor.text(line)), err=True)
+        say(pool.redactor.text(line), err=True)
     is_sound = found.targets and all(left.kind != "broken" for left in found.left_out)
     return 0 if is_sound else UsageError.exit_status
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fuzzbridge.cli import inputs
+from fuzzbridge.cli.output import say
 
 if TYPE_CHECKING:
     from fuzzbridge.triage.replays import Replayed
@@ -72,7 +73,6 @@ def command(
 
 def _report(replayed: "Replayed") -> int:
     from fuzzbridge.findings.results import FindingResult
-    from fuzzbridge.report.escaping import log_line
     from fuzzbridge.report.terminal import print_finding
 
     name, saved, finding = replayed.given.name, replayed.given.finding, replayed.finding
@@ -85,6 +85,6 @@ def _report(replayed: "Replayed") -> int:
         print_finding(sys.stdout, FindingResult(saved, "stale", name, remark=replayed.remark))
     else:
         reason = replayed.verdict.reason
-        click.echo(log_line(f"{name}: passes, since {reason}" if reason else f"{name}: passes"))
+        say(f"{name}: passes, since {reason}" if reason else f"{name}: passes")
         return 0
     return 1

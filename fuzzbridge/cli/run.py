@@ -44,7 +44,7 @@ _REPORTS = {"json": "json_file", "junit": "junit", "sarif": "sarif", "html": "ht
     "--seed", type=click.IntRange(0), metavar="N", help="With --runs and --jobs 1, repeats a run."
 )
 @inputs.jobs_option
-@click.option("--corpus", type=click.Path(path_type=Path), help="[default: corpus/ in the root]")
+@inputs.corpus_option
 @inputs.limit_options
 @click.option("-x", "stop_at_first", is_flag=True, help="Stop each target at its first finding.")
 @click.option("-k", "keyword", default="", metavar="EXPRESSION", help="As in pytest.")
@@ -115,8 +115,8 @@ def command(targets: tuple[str, ...], keyword: str, marks: str, **given: Any) ->
 
 
 def _settings(targets: tuple[str, ...], given: dict[str, Any]) -> "Settings":
-    names = ("time", "timeout", "memory", "jobs", "corpus")
-    settings = inputs.settings_with(targets, **{name: given[name] for name in names})
+    typed = {name: given[name] for name in ("time", "timeout", "memory", "jobs")}
+    settings = inputs.settings_with(targets, corpus=given["folder"], **typed)
     # What the user has set is never the default's own object.
     if given["until_quiet"] is not None and settings.time is type(settings).time:
         settings = dataclasses.replace(settings, time=math.inf)

@@ -13,9 +13,9 @@ from fuzzbridge.cli.output import say
 @click.command(cls=inputs.TestCommand)
 @click.argument("files", nargs=-1, type=click.Path(path_type=Path), metavar="[FILE]...")
 @inputs.foreign_options
-@click.option("--corpus", type=click.Path(path_type=Path), help="[default: corpus/ in the root]")
+@inputs.corpus_option
 def command(
-    files: tuple[Path, ...], target: str | None, reading: str | None, corpus: Path | None
+    files: tuple[Path, ...], target: str | None, reading: str | None, folder: Path | None
 ) -> None:
     """Print saved findings, without running them. With no FILE, print all in the corpus."""
     from fuzzbridge.findings.results import FindingResult
@@ -25,7 +25,7 @@ def command(
     if files:
         findings = list(zip(files, inputs.load_findings(files, target, reading), strict=True))
     else:
-        stored = Corpus(inputs.settings_with(corpus=corpus).corpus)
+        stored = Corpus(inputs.settings_with(corpus=folder).corpus)
         findings = stored.all_findings()
         for line in [
             *stored.unreadable,

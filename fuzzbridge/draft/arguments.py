@@ -6,6 +6,7 @@ take only some values, so they keep nearer to what the tests pass.
 
 import ast
 import inspect
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
@@ -22,6 +23,7 @@ from fuzzbridge.draft.evidence import Evidence
 from fuzzbridge.draft.subjects import Subject
 
 _MOST_SAMPLED, _LONGEST_LITERAL = 12, 80
+_TEXT = re.compile("text|string|markup|html|markdown|template")
 _VARIED, _MOST_ARGUMENTS = 5, 7
 _SMALL, _LARGE = 1000, 2**64
 # The share of random values that may fail before the strategy, and not the code, is to blame.
@@ -60,6 +62,8 @@ def arguments_for(
     named = [each for each in subject.parameters if each.kind is not each.VAR_KEYWORD]
     for at, each in enumerate(named):
         hint, seen = hints.hint_of(subject, each), evidence.values(each.name)
+        if at == 0 and not (hint or seen) and _TEXT.fullmatch(each.name):
+            hint = str
         if (
             at == 0
             and (has_input or not seen)
@@ -140,19 +144,19 @@ def _by_type(
         )
         raise LeftOut(f"`{parameter.name}` has {told}, and no test passes it plain data")
     source, imports = written
-    if tolerance == _SEEN_IN_CONTAINERS and all(seen) and get_origin(hint) in (list, set, dict):
-        source += ".filter(len)"
-    elif subject.is_class and hints.is_union(hint) and any(map(_is_list, get_args(hint))):
-        # It takes one or several, and so hardly none.
-        source += ".filter(lambda value: value != [])"
+    source += _against_empty(subject, hint, tolerance == _SEEN_IN_CONTAINERS and all(seen))
     if any(hints.built_classes(hint)):
         source = f"constructed({source})"
         imports.add("from fuzzbridge.strategies import constructed")
     return Argument(parameter, source, imports, hint, tolerance)
 
 
-def _is_list(hint: Any) -> bool:
-    return get_origin(hint) is list
+def _against_empty(subject: Subject, hint: Any, was_never_empty: bool) -> str:
+    if was_never_empty and get_origin(hint) in (list, set, dict):
+        return ".filter(len)"
+    # A class that takes one or several hardly takes none.
+    takes_several = hints.is_union(hint) and any(get_origin(a) is list for a in get_args(hint))
+    return ".filter(lambda value: value != [])" if subject.is_class and takes_several else ""
 
 
 def _numbers(hint: type, seen: list[Any], is_narrow: bool) -> st.SearchStrategy[Any]:

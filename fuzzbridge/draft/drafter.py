@@ -21,6 +21,7 @@ from fuzzbridge.harvest.calls import Observations
 
 _OFTEN, _NEARLY_ALL = 0.05, 0.8
 _PATH = re.compile(r"path|file|fname|folder|(^|_)(dir|directory|dirname|base|root)$")
+_PATTERN = re.compile(r"pattern|regex")
 _SUPPORT = 3
 """The accepted values on which a guess must have held."""
 
@@ -62,9 +63,8 @@ class Drafter:
             raise LeftOut("its class is left out")
         if inspect.isabstract(subject.value):
             raise LeftOut("is abstract")
-        is_part = (owner is not None or subject.is_class) and not subject.value.__doc__
-        if is_part and properties.evidence(subject).is_internal:
-            raise LeftOut("has no docstring, and only its own package calls it")
+        if properties.evidence(subject).is_internal and (reason := self._why_a_helper(subject)):
+            raise LeftOut(f"{reason}, and only its own package calls it")
         if not (subject.parameters or owner):
             if subject.is_class:
                 return []
@@ -76,6 +76,15 @@ class Drafter:
         for guesses in (properties.round_trips(subject), properties.idempotence(subject)):
             tests += self._first_that_holds(guesses)
         return tests
+
+    def _why_a_helper(self, subject: Subject) -> str:
+        """Its callers have checked what they pass, and the tests of those reach it."""
+        if subject.owner is not None or subject.is_class:
+            return "" if subject.value.__doc__ else "has no docstring"
+        is_listed = subject.name in getattr(sys.modules[subject.module], "__all__", ())
+        has_doors = any(self._properties.evidence(each).calls for each in self._subjects)
+        is_function = subject.path == subject.name
+        return "is in no `__all__`" if is_function and has_doors and not is_listed else ""
 
     def _raising(self, subject: Subject) -> list[Test]:
         wide = self._properties.only_raises(subject)
@@ -155,6 +164,8 @@ class Drafter:
             allowed |= {IndexError, ZeroDivisionError}
         if any(each.name in ("encoding", "errors") for each in sketch.subject.parameters):
             allowed.add(UnicodeError)
+        if any(_PATTERN.search(name) for name in sketch.given):
+            allowed.add(re.error)
         # Unless a docstring promises a narrower one, callers catch this.
         if not promised - {TypeError} and all(issubclass(kind, ValueError) for kind in shown):
             allowed.add(ValueError)

@@ -146,7 +146,7 @@ def _read(function: FunctionType) -> _Reading:
         reading.things.append(thing)
         reading.attributes |= {each.attr} if isinstance(each, ast.Attribute) else set()
         reading.reads_files |= bool(_READS.match(name))
-        effect = _effect_named(name)
+        effect = "" if scope.is_own_method(name) else _effect_named(name)
         if isinstance(each, ast.Call):
             effect = _FILES if _opens_for_writing(scope.resolve(each.func)[0], each) else ""
             name = ast.unparse(each.func)
@@ -195,6 +195,16 @@ class _Scope:
                     return f"{name}.{attribute}", vars(holder).get(attribute)
                 return f"{name if holder is None and name[:1] != '.' else ''}.{attribute}", None
         return "", None
+
+    def is_own_method(self, name: str) -> bool:
+        """Such as the `unlink` of a tree's node, in a module that has no paths."""
+        if not name.startswith(".") or not _effect_named(name):
+            return False
+        things = [*self.names.maps[1].values(), *map(self._load, self._imported.values())]
+        homes = {*map(_name_of, things), *self._imported.values()}
+        classes = (c for c in things if isinstance(c, type) and is_in_package(c, self._package))
+        has_paths = any(home.startswith("pathlib") for home in homes)
+        return not has_paths and any(name[1:] in vars(each) for each in classes)
 
     def _load(self, name: str) -> Any:
         """Only a module of the same package is imported for the sake of reading it."""
