@@ -26,6 +26,9 @@ class Mutation(Stage):
         if (parent := (yield from self.next_parent())) is None:
             return
         context, runner, entry, count = self.context, self.runner, self.entry, self.afford(64)
+        if not (parent.numbers or parent.texts):
+            # A few flags and indexes have few mutants.
+            count = min(count, 4 + 4 * len(parent.leaves))
         if context.random() < _DISCOVERING:
             # Code that is reached through a table or a plugin may change no counter.
             yield Trial(mutate(context, parent), recorded=True, discovers=True)
