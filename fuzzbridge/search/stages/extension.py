@@ -11,7 +11,6 @@ from fuzzbridge.search.trial import Trial, Trials
 
 _STEP = 16
 _REPEATED, _LONGEST_REPEATED = 0.3, 150
-_REPLACED = 0.4
 _DRAWS, _TRIALS = 100, 32
 
 
@@ -67,10 +66,7 @@ def longer(context: MutationContext, parent: Parent) -> Trial | None:
             context.random() * min(len(span.cuts), _LONGEST_REPEATED / (1 + len(added)))
         )
         return Trial([*choices[:end], *added * times, *choices[end:]])
-    # A state may have shown only by the wrong step that was taken from it.
-    dropped = 1 + int(3 * context.random() ** 3) if context.random() < _REPLACED else 0
-    kept = span.cuts[max(len(span.cuts) - 1 - dropped, 0)]
-    return Trial([*choices[:kept], *added, *choices[end:]], traced=True)
+    return Trial([*choices[:end], *added, *choices[end:]], traced=True)
 
 
 def _one_step(invent: Invent) -> Invent:
