@@ -61,7 +61,7 @@ def test_a_run_removes_its_own_outdone_inputs_and_no_others(tmp_path):
     )
     store.add_input(seed)
     tally = Tally(TargetResult("t.py::t"), store)
-    tally.load()
+    tally.stored.load()
     tally.begin_slice().take(Progress(inputs=[a, b]))
     one, other = tally.begin_slice(), tally.begin_slice()
     other.take(Progress(inputs=[c]))
@@ -69,4 +69,4 @@ def test_a_run_removes_its_own_outdone_inputs_and_no_others(tmp_path):
     one.take(Progress(held=[a]))
     assert set(store.inputs()) == {seed, a, c}
     other.take(Progress(held=[b, c]))
-    assert set(store.inputs()) == set(tally.inputs) == {seed, b, c}
+    assert set(store.inputs()) == set(tally.stored.tapes) == {seed, b, c}

@@ -46,8 +46,8 @@ class Planner:
             engine=options.engine,
             reach=reach,
             opening=not tally.has_opened,
-            urgent=tally.urgent.copy(),
-            inputs=[*tally.inputs, *tally.take_retries()],
+            urgent=tally.stored.urgent.copy(),
+            inputs=[*tally.stored.tapes, *tally.take_retries()],
             samples=self._samples,
             words=self._words,
             solves=self.solves,
@@ -55,7 +55,7 @@ class Planner:
             aims=aims,
             is_watched=options.is_watched,
             imports=self._is_new and self.slices == 1,
-            tidies=is_guided and options.runs is None and tally.is_untidy(),
+            tidies=is_guided and options.runs is None and tally.stored.is_untidy(),
         )
 
     def note_calls_known(self) -> None:

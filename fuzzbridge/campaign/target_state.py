@@ -104,20 +104,22 @@ class TargetState:
     def replay_saved(self, judge: Judge, lane: Lane) -> Routine[None]:
         """Call it before the lane has searched."""
         tally, triage = self._tally, self.triage
-        tally.load()
+        tally.stored.load()
         replays = []
         for entry in self._findings.entries.copy():
             saved, worker = tape.encode(entry.finding.choices), None
             if lane.is_local and not self.is_serial:
                 worker = yield from lane.worker_for(self.target)
                 lane.note(self.target, JobResult())
-            verdict = yield from triage.recheck(judge, entry, worker, tally.holds(saved))
+            verdict = yield from triage.recheck(judge, entry, worker, tally.stored.holds(saved))
             replays.append((entry, verdict))
             if entry.status == "fixed":
-                tally.keep(saved)
+                tally.stored.keep(saved)
             elif verdict.has_run and not any(failure.is_fatal for failure in verdict.failures):
                 # It lies near a bug.
-                tally.urgent.append(tape.encode(judge.pool.redactor.revealed(verdict.choices)))
+                tally.stored.urgent.append(
+                    tape.encode(judge.pool.redactor.revealed(verdict.choices))
+                )
         for entry, verdict in replays:
             if entry.first_seen is not None:
                 yield from triage.shrink(judge, entry, verdict)
@@ -128,7 +130,7 @@ class TargetState:
         self._end_if_satisfied()
 
     def search(self, lane: Lane, seconds: float, keep_going: Callable[[], bool]) -> Routine[Turn]:
-        self._tally.load()
+        self._tally.stored.load()
         worker = yield from lane.worker_for(self.target, unshared=self._is_unshared)
         started, turn, reading = time.monotonic(), Turn(), self._tally.begin_slice()
         self._came_late &= started > self._options.deadline - _LAST_MOMENT
@@ -139,7 +141,7 @@ class TargetState:
                 turn.found.append((event, reading.first_seen(event.seconds, event.execution)))
             elif isinstance(event, Imported):
                 for saved in event.tapes:
-                    self._tally.keep(saved)
+                    self._tally.stored.keep(saved)
                 self._tally.remark(
                     f"It took in {len(event.tapes):,} inputs from `hypothesis fuzz`."
                 )

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from fuzzbridge.checks.equality import show
 from fuzzbridge.checks.refusals import IS_FAILURE, is_deliberate
@@ -82,9 +83,12 @@ class Drafter:
         if subject.owner is not None or subject.is_class:
             return "" if subject.value.__doc__ else "has no docstring"
         is_listed = subject.name in getattr(sys.modules[subject.module], "__all__", ())
-        has_doors = any(self._properties.evidence(each).calls for each in self._subjects)
         is_function = subject.path == subject.name
-        return "is in no `__all__`" if is_function and has_doors and not is_listed else ""
+        return "is in no `__all__`" if is_function and self._has_doors and not is_listed else ""
+
+    @cached_property
+    def _has_doors(self) -> bool:
+        return any(self._properties.evidence(each).calls for each in self._subjects)
 
     def _raising(self, subject: Subject) -> list[Test]:
         wide = self._properties.only_raises(subject)

@@ -37,26 +37,20 @@ _MOMENTS = (datetime.date, datetime.time, datetime.datetime)
 _DEEPEST = 3
 
 
-def distinct(decodings: list[Decoding]) -> list[Decoding]:
-    """Without those that change nothing, or that only do the work of one that called them."""
-    kept: dict[tuple[str, str], Decoding] = {}
+def distinct(decodings: list[Decoding]) -> tuple[list[Decoding], list[Decoding]]:
+    """Without those that change nothing, or that only do the work of one that called them.
+
+    The second list has those of them whose result no other one reads.
+    """
+    kept: dict[tuple[str, str], tuple[Decoding, str | None]] = {}
     for decoding in decodings:
         raw, value = as_text(decoding.raw), attempt(decoding.decode, decoding.raw)
         spelled = attempt(as_text, value[0]) if value else []
-        if not (raw and spelled == [raw] and type(value[0]) in (str, bytes)):
-            kept.setdefault((raw, str(spelled)), decoding)
-    return list(kept.values())
-
-
-def innermost(decodings: list[Decoding]) -> list[Decoding]:
-    """Those whose result no other one reads."""
-    read = {as_text(each.raw) for each in decodings}
-
-    def is_read(decoding: Decoding) -> bool:
-        values = attempt(decoding.decode, decoding.raw)
-        return any(type(value) in (str, bytes) and as_text(value) in read for value in values)
-
-    return [each for each in decodings if not is_read(each)] or decodings
+        text = spelled[0] if spelled and type(value[0]) in (str, bytes) else None
+        if not raw or text != raw:
+            kept.setdefault((raw, str(spelled)), (decoding, text))
+    read, every = {raw for raw, _ in kept}, [each for each, _ in kept.values()]
+    return every, [each for each, text in kept.values() if text not in read] or every
 
 
 def recode(

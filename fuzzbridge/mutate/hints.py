@@ -281,7 +281,7 @@ def _resize(
     count = size + 1 - len(cuts)
     if context.random() < 0.4:
         cuts = cuts[: 2 + int(context.random() * (len(cuts) - 1))]
-    added = parent.elements(*cuts[-2:]) * count
+    added = parent.elements(cuts[-2], cuts[-1]) * count
     with suppress(OverflowError):
         added = continuation(context, parent, cuts, count) if context.random() < 0.6 else added
     choices[cuts[-1] : cuts[-1]] = added

@@ -7,9 +7,9 @@ from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from fuzzbridge.choices.domains import Binaries, as_text
+from fuzzbridge.choices.moment import Moment
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate.context import MutationContext
-from fuzzbridge.mutate.moments import Moment, moments_of
 from fuzzbridge.mutate.parent import Parent
 
 _DIGITS = re.compile("[0-9]{2,18}")
@@ -61,7 +61,7 @@ class Knob(NamedTuple):
 
 def knobs_of(context: MutationContext, parent: Parent) -> list[Knob]:
     knobs = []
-    for moment in moments_of(parent):
+    for moment in parent.moments:
         for stride in (_DAY, 1)[: 1 + (moment.width > 3)]:
             last = (date.max.toordinal() - 1) * _DAY // stride
             knobs += [Knob(moment.at, low=0, high=last, stride=stride, moment=moment)] * 2

@@ -2,46 +2,17 @@
 
 import calendar
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
-from fuzzbridge.choices.domains import Integers
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 
-_HIGHEST = (9999, 12, 31, 23, 59, 59, 999_999)
 _DAY, _SECOND = timedelta(days=1), timedelta(seconds=1)
-
-
-class Moment(NamedTuple):
-    """The choices from a year down to a day, or to a microsecond."""
-
-    at: int
-    width: int
-
-    def read(self, choices: list[Any]) -> datetime:
-        return datetime(*choices[self.at : self.at + self.width])
-
-    def write(self, choices: list[Any], moment: datetime) -> None:
-        choices[self.at : self.at + self.width] = (*moment.timetuple()[:6], moment.microsecond)[
-            : self.width
-        ]
-
-
-def moments_of(parent: Parent) -> list[Moment]:
-    moments = []
-    for at in parent.years:
-        domains = parent.domains[at : at + len(_HIGHEST)]
-        fit = [
-            isinstance(domain, Integers) and domain.high is not None and domain.high <= highest
-            for domain, highest in zip(domains, _HIGHEST, strict=False)
-        ]
-        moments.append(Moment(at, 7 if fit == [True] * 7 and domains[6].high > 59 else 3))  # type: ignore[union-attr,operator]
-    return moments
 
 
 def move(context: MutationContext, parent: Parent, choices: list[Any]) -> None:
     """One alone, to beside another, or several together, which keeps what lies between them."""
-    moments, roll = moments_of(parent), context.random()
+    moments, roll = parent.moments, context.random()
     one = context.pick(moments)
     old = one.read(choices)
     if roll < 0.45:

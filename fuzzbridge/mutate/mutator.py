@@ -8,14 +8,15 @@ from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 
 
-def mutate(context: MutationContext, parent: Parent) -> list[Choice]:
+def mutate(context: MutationContext, parent: Parent, guided: float = 0.04) -> list[Choice]:
+    """`guided` is the chance that it follows one of the parent's comparisons."""
     random, choices = context.random, parent.choices.copy()
     roll = random()
-    if roll < 0.04 and parent.comparisons:
+    if roll < guided and parent.comparisons:
         if hints.follow(context, parent, choices, context.pick(parent.comparisons)):
             return choices
         choices = parent.choices.copy()
-    if parent.years and roll < 0.3:
+    if parent.moments and roll < 0.3:
         with suppress(OverflowError, ValueError, TypeError):
             moments.move(context, parent, choices)
             return choices

@@ -6,13 +6,12 @@ from operator import attrgetter
 from typing import Any
 
 from fuzzbridge.choices.domains import Binaries, Domain, Floats, Integers, Texts
+from fuzzbridge.choices.moment import YEAR, Moment
 from fuzzbridge.choices.record import Record, Span
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.mutate.decodings import decodings_of
 
-_YEAR = 2000
-"""Hypothesis shrinks years towards it, and no other number."""
 _start = attrgetter("start")
 
 
@@ -26,11 +25,11 @@ class Parent:
         "domains",
         "hits",
         "leaves",
+        "moments",
         "numbers",
         "samples",
         "spans",
         "texts",
-        "years",
     )
 
     def __init__(
@@ -51,8 +50,7 @@ class Parent:
         self.numbers: list[int] = []
         self.texts: list[int] = []
         self.samples: list[int] = []
-        self.years: list[int] = []
-        """Where Hypothesis begins a date."""
+        self.moments: list[Moment] = []
         for at, domain in enumerate(record.domains):
             kind = type(domain)
             if kind is Texts or kind is Binaries:
@@ -62,7 +60,8 @@ class Parent:
                     continue
                 if domain.role == "number":
                     self.numbers.append(at)
-                    self.years += [at] * (domain.towards == _YEAR)
+                    if domain.towards == YEAR:
+                        self.moments.append(Moment.starting(at, record.domains))
                 elif type(domain.elements) is tuple and domain.elements:
                     self.samples.append(at)
             elif kind is Floats:
@@ -81,9 +80,9 @@ class Parent:
                 if span.draw is not None:
                     self.spans.append(span)
 
-    def elements(self, start: int, end: int) -> list[Choice]:
+    def elements(self, start: int, end: int, mutant: list[Choice] | None = None) -> list[Choice]:
         """The choices of a run of elements, fit to stand elsewhere in their collection."""
-        run = self.choices[start:end]
+        run = (mutant or self.choices)[start:end]
         if run[1:] and run[0] is False and type(run[1]) is int and self.domains[start + 1] is None:
             # Only a machine's first step draws how often rules are switched off.
             del run[1]

@@ -230,12 +230,11 @@ def repeat_run(context: MutationContext, parent: Parent, choices: list[Choice]) 
     leaves = within(parent.numbers, start, end) + within(parent.texts, start, end)
     varies = leaves and context.random() < 0.5
     for _ in range(times):
-        copy = parent.choices[start:end]
+        varied = parent.choices[:end]
         for at in leaves if varies else ():
             if context.random() < 0.5:
-                copy[at - start] = context.change(copy[at - start], parent.domains[at])
-        skipped = len(copy) - len(parent.elements(start, end))
-        choices[end:end] = copy[:1] + copy[1 + skipped :]
+                varied[at] = context.change(varied[at], parent.domains[at])
+        choices[end:end] = parent.elements(start, end, varied)
     return _fits(span.series, len(span.cuts) - 1 + times * (last - first))
 
 

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,10 @@ class Monitor:
         """The seconds spent so far in the current input, less its imports."""
         return self._looked - self._since - min(self._importing, _LONGEST_IMPORTS)
 
+    @cached_property
+    def _process(self) -> psutil.Process:
+        return psutil.Process(self._pid)
+
     def look(self, limits: Limits) -> JobResult[Any] | None:
         """The job's end, if the worker must be killed."""
         self._follow()
@@ -69,7 +74,7 @@ class Monitor:
         if self._current.is_in_stage() and self.stuck > _LONGEST_IN_STAGE:
             return self._ending("timeout", "Timeout", "the solver or a custom mutator was stuck")
         with contextlib.suppress(psutil.Error):
-            before, self._owned = self._owned, owned_memory(psutil.Process(self._pid))
+            before, self._owned = self._owned, owned_memory(self._process)
             if self._since == self._looked:
                 self._owned_before = before or self._owned
             if self._owned > limits.memory:

@@ -8,7 +8,6 @@ from operator import gt, lt, ne
 
 from fuzzbridge.instrument.operands import Comparison
 from fuzzbridge.instrument.sites import Test, test_of
-from fuzzbridge.mutate import hints
 from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.experiment import solve
@@ -89,11 +88,7 @@ class Climbing(Stage):
                 climb.base = parent_from((yield Trial(best, traced=True, recorded=True)))
 
     def _mutant(self, base: Parent, is_traced: bool) -> Trials:
-        context, choices = self.context, base.choices.copy()
-        is_guided = base.comparisons and context.random() < 0.15
-        if not (is_guided and hints.follow(context, base, choices, context.pick(base.comparisons))):
-            choices = mutate(context, base)
-        yield Trial(choices, traced=is_traced)
+        yield Trial(mutate(self.context, base, guided=0.18), traced=is_traced)
 
     def _slopes(self) -> Iterator[tuple[Feedback, Feature, _Climb]]:
         outcomes = self.corpus.feedback(Outcomes)

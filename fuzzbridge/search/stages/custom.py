@@ -3,7 +3,6 @@
 from fuzzbridge.bridge.harness import Harness
 from fuzzbridge.choices.domains import Binaries
 from fuzzbridge.errors import UsageError
-from fuzzbridge.mutate import hints
 from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.stage import Stage
@@ -41,13 +40,7 @@ class CustomMutation(Stage):
 
         def mutate_part(part: bytes, max_size: int) -> bytes:
             inner = as_bytes(parent, bytes(part), max_size)
-            choices = inner.choices.copy()
-            is_guided = inner.comparisons and context.random() < 0.3
-            if not (
-                is_guided and hints.follow(context, inner, choices, context.pick(inner.comparisons))
-            ):
-                choices = mutate(context, inner)
-            return Binaries(0, max_size).bend(choices[0])
+            return Binaries(0, max_size).bend(mutate(context, inner, guided=0.3)[0])
 
         seed = context.fresh.bits(32)
         try:

@@ -1,6 +1,6 @@
 """Mutates what the test has decoded from its input, and follows comparisons back through that."""
 
-from fuzzbridge.mutate.decoded import distinct, innermost, recode
+from fuzzbridge.mutate.decoded import distinct, recode
 from fuzzbridge.search.stages.comparisons import Comparisons
 from fuzzbridge.search.trial import Trial, Trials
 
@@ -12,9 +12,10 @@ class Decoding(Comparisons):
         context, parent = self.context, (yield from self.next_parent())
         if parent is None or not (parent.decodings and parent.texts):
             return
-        if not (decodings := distinct(parent.decodings)):
+        decodings, inner = distinct(parent.decodings)
+        if not decodings:
             return
-        parent.decodings, inner = decodings, innermost(decodings)
+        parent.decodings = decodings
         goals = self.goals.choose(self.entry, parent.comparisons, self.afford(24))
         for comparison in [*(goal for goal, _ in goals), *[None] * int(4 + 32 * self.entry.worth)]:
             # A change to an outer layer mostly spoils what the next decoder reads.
