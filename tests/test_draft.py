@@ -306,6 +306,23 @@ def test_a_package_stands_for_its_modules_and_no_secret_is_written(project):
     assert "left out  pack.windows: cannot import pack.windows: ModuleNotFoundError" in output
 
 
+def test_a_lazy_package_is_drafted_and_a_failing_plain_test_is_named(project):
+    project.write("lazy/_spans.py", "def from_str(span): return span.split(':')")
+    package = """
+        __all__ = ["from_str"]
+
+        def __getattr__(name):
+            if name != "from_str":
+                raise AttributeError(name)
+            return __import__("lazy._spans")._spans.from_str
+        """
+    project.write("lazy/__init__.py", package)
+    project.write("test_plain.py", "def test_good(): pass\ndef test_bad(): assert False")
+    status, output = project.command("draft", "lazy", "--output", "test_drafted.py")
+    assert status == 0 and "The first that did not is test_plain.py::test_bad." in output, output
+    assert "@given(span=st.text())" in (project.root / "test_drafted.py").read_text()
+
+
 def test_a_run_without_targets_says_how_to_draft_some(project):
     project.write("test_plain.py", "def test_plain(): pass")
     run = project.run()

@@ -20,12 +20,14 @@ class PlainRun:
     tests: int = 0
     ran: int = 0
     passed: int = 0
+    first_failure: str = ""
     remarks: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         if not self.tests:
             return "There are no plain tests to take values from."
         summary = f"Ran {self.ran:,} of {self.tests:,} plain tests, and {self.passed:,} passed."
+        summary += f" The first that did not is {self.first_failure}." * bool(self.first_failure)
         return summary + " Give more --time for the rest." * (self.ran < self.tests)
 
 
@@ -50,8 +52,10 @@ def _observe(
         run.tests, deadline = len(tests), time.monotonic() + settings.time
 
         def note(observed: Observed) -> None:
-            run.ran, run.passed = run.ran + 1, run.passed + observed.has_passed
             pool.redactor.learn(observed.secrets)
+            if not (observed.has_passed or run.first_failure):
+                run.first_failure = pool.redactor.text(tests[run.ran])
+            run.ran, run.passed = run.ran + 1, run.passed + observed.has_passed
             run.observations.add(filter(is_public, observed.observations))
 
         def is_public(observation: Observation) -> bool:

@@ -23,7 +23,8 @@ from fuzzbridge.draft.evidence import Evidence
 from fuzzbridge.draft.subjects import Subject
 
 _MOST_SAMPLED, _LONGEST_LITERAL = 12, 80
-_TEXT = re.compile("text|string|markup|html|markdown|template")
+_TEXT = re.compile(r"\((text|string|markup|html|markdown|template)\)|^from_?(str|string|text)\(")
+"""Of `function(parameter)`."""
 _VARIED, _MOST_ARGUMENTS = 5, 7
 _SMALL, _LARGE = 1000, 2**64
 # The share of random values that may fail before the strategy, and not the code, is to blame.
@@ -62,7 +63,7 @@ def arguments_for(
     named = [each for each in subject.parameters if each.kind is not each.VAR_KEYWORD]
     for at, each in enumerate(named):
         hint, seen = hints.hint_of(subject, each), evidence.values(each.name)
-        if at == 0 and not (hint or seen) and _TEXT.fullmatch(each.name):
+        if at == 0 and not (hint or seen) and _TEXT.search(f"{subject.name}({each.name})"):
             hint = str
         if (
             at == 0

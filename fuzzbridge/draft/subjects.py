@@ -137,12 +137,10 @@ def _in_submodules(name: str, package: ModuleType) -> Iterator[Subject]:
 def _in_module(place: str, module: ModuleType) -> Iterator[Subject]:
     listed = getattr(module, "__all__", None)
     # A package may list its modules there, and not its functions.
-    if listed and all(isinstance(vars(module).get(name, module), ModuleType) for name in listed):
+    if listed and all(isinstance(_member(module, name), ModuleType | None) for name in listed):
         listed = None
     for name in vars(module).copy() if listed is None else listed:
-        value = None
-        with suppress(Exception):
-            value = getattr(module, name)
+        value = _member(module, name)
         home = str(getattr(value, "__module__", ""))
         # Only a package's own page gathers what others define.
         is_own = f"{home}.".startswith(f"{place}.") or home == f"_{place}"
@@ -155,6 +153,12 @@ def _in_module(place: str, module: ModuleType) -> Iterator[Subject]:
             yield Subject(place, name, value)
         elif is_in_package(type(value), place.partition(".")[0]) and callable(value):
             yield Subject(place, name, value.__call__)
+
+
+def _member(module: ModuleType, name: str) -> Any:
+    """A lazy module makes it only now, and may fail to."""
+    with suppress(Exception):
+        return getattr(module, name)
 
 
 def _in_class(owner: Subject) -> Iterator[Subject]:
