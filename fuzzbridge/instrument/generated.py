@@ -39,8 +39,9 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
             _sources.append(source)
 
 
-def decides_anything(code: CodeType) -> bool:
-    return not _DECIDING.isdisjoint(code.co_code[::2])
+def can_guide(code: CodeType) -> bool:
+    is_function = code.co_name == "<lambda>" or not code.co_name.startswith("<")
+    return is_function and not _DECIDING.isdisjoint(code.co_code[::2])
 
 
 def future_flags(code: CodeType) -> int:

@@ -1,12 +1,12 @@
 """Instruments the code that a test turns out to use, by swapping functions' code in place.
 
-A profiled execution shows which files are in use. Each of their functions then gets a tripwire,
+A watched execution shows which files are in use. Each of their functions then gets a tripwire,
 and gets counters of its own only once it has run.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 from weakref import WeakSet
@@ -17,7 +17,7 @@ from fuzzbridge.instrument import departures, generated, operands
 from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.counters import Counters
 from fuzzbridge.instrument.functions import functions_of
-from fuzzbridge.instrument.profiling import profiling
+from fuzzbridge.instrument.lookout import Lookout
 from fuzzbridge.instrument.sites import HIT, HITS
 from fuzzbridge.instrument.templates import compile_templates, key_of, link, load_templates
 from fuzzbridge.instrument.units import File, Unit
@@ -52,6 +52,7 @@ class Instrumenter:
         self._generated: dict[CodeType, Unit | None] = {}
         self._sighted_code: dict[CodeType, dict[str, Any]] = {}
         self._attempts_at_generated = 0
+        self._lookout = Lookout(self._is_known, self._sight)
         self.is_tracing = False
 
     def __enter__(self) -> Self:
@@ -60,6 +61,7 @@ class Instrumenter:
 
     def __exit__(self, *_: object) -> None:
         departures.listeners.remove(self._release)
+        self._lookout.close()
         for function in functions_of({file.name for file in self.files.values() if file}):
             self._release(function)
         self.counters.take_tripped()
@@ -83,24 +85,27 @@ class Instrumenter:
         unit = file.units.get(key_of(code)) if file else None
         return unit if unit and code.co_freevars == unit.plain.co_freevars else None
 
-    @contextmanager
-    def discovering(self) -> Iterator[None]:
+    def discovering(self) -> AbstractContextManager[None]:
         """Note the files that run meanwhile. `update` instruments them."""
-        files, sighted, sourceless = self.files, self._sighted, self._sourceless
+        return self._lookout.looking() if self._enabled else nullcontext()
 
-        def profile(frame: FrameType, event: str, _: object) -> None:
-            if event == "call":
-                name = frame.f_code.co_filename
-                if name in sourceless:
-                    self._sight_generated(frame)
-                elif name not in files and name not in sighted:
-                    if origin_of(name) is Origin.TOOL or _is_plumbing(frame):
-                        files[name] = None
-                    elif _is_used_by_test(frame):
-                        sighted[name] = frame.f_globals
+    def _is_known(self, frame: FrameType) -> bool:
+        code = frame.f_code
+        if (name := code.co_filename) in self.files:
+            return True
+        if name in self._sourceless or (name.startswith("<") and not name.startswith("<frozen")):
+            is_spent = self._attempts_at_generated >= _MOST_GENERATED
+            is_tools = origin_of(str(frame.f_globals.get("__file__", "<"))) is Origin.TOOL
+            return is_spent or is_tools or code in self._generated or not generated.can_guide(code)
+        return origin_of(name) is Origin.TOOL or _is_plumbing(frame)
 
-        with profiling(profile) if self._enabled else nullcontext():
-            yield
+    def _sight(self, frame: FrameType) -> None:
+        code = frame.f_code
+        if code.co_filename in self._sourceless:
+            if _is_used_by_test(frame):
+                self._sighted_code[code] = frame.f_globals
+        elif code.co_filename not in self._sighted and _is_used_by_test(frame):
+            self._sighted[code.co_filename] = frame.f_globals
 
     def trace(self, on: bool) -> None:
         """Whether operands are noted from now on, for the next `operands.Trace`."""
@@ -153,14 +158,6 @@ class Instrumenter:
         for file in filter(None, self.files.values()):
             module = file.namespace.get("__name__")
             yield from ((index, f"{module} {marker}") for marker, index in file.indices.items())
-
-    def _sight_generated(self, frame: FrameType) -> None:
-        code = frame.f_code
-        if code in self._generated or self._attempts_at_generated >= _MOST_GENERATED:
-            return
-        is_function = code.co_name == "<lambda>" or not code.co_name.startswith("<")
-        if is_function and generated.decides_anything(code) and _is_used_by_test(frame):
-            self._sighted_code[code] = frame.f_globals
 
     def _load_generated(self, code: CodeType, namespace: dict[str, Any]) -> bool:
         self._generated[code] = None

@@ -157,10 +157,12 @@ class Generation:
     def character(self, alphabet: Alphabet | None) -> str:
         """A character of the alphabet, or without one a byte as Latin-1."""
         roll = self.random()
-        if roll < 0.8:
-            character = _PLAIN_CHARACTERS[int(roll * 1.25 * len(_PLAIN_CHARACTERS))]
-        elif alphabet is None:
-            return chr(self.bits(8)) if roll < 0.93 else self.pick("\0\0\1\2\x7f\x80\xff")
+        if alphabet is None and roll < 0.65:
+            # The tags, counts and lengths of a binary format are mostly small.
+            bits = 8 if roll < 0.33 else 4 if roll < 0.5 else 2
+            return chr(self.bits(bits)) if roll < 0.6 else self.pick("\0\x7f\x80\xff")
+        if alphabet is None or roll < 0.8:
+            character = self.pick(_PLAIN_CHARACTERS)
         else:
             character = self.pick(_AWKWARD_CHARACTERS) if roll < 0.95 else ""
         if alphabet is None or (character and character in alphabet) or not alphabet.size:
@@ -172,6 +174,8 @@ class Generation:
         roll, dictionary = self.random(), self.dictionary
         if roll < 0.25 and dictionary.tokens:
             return self.pick(dictionary.tokens)
+        if alphabet is None and self.random() < 0.5:
+            return self.character(None)
         if roll < 0.4 and dictionary.words:
             return self.pick(dictionary.words)
         if roll > 0.95 and dictionary.patterns:

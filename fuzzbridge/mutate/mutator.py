@@ -46,6 +46,6 @@ def mutate(context: MutationContext, parent: Parent, guided: float = 0.04) -> li
             leaves.copy_leaf(context, parent, choices)
         else:
             leaves.change_equal_leaves(context, parent, choices)
-        if random() < 0.7:
+        if random() < 0.8:
             break
     return choices

@@ -8,6 +8,7 @@ from fuzzbridge.choices.tape import Choice
 from fuzzbridge.search.corpus import Corpus
 from fuzzbridge.search.feedback import Gain
 from fuzzbridge.search.feedbacks.branches import Branches
+from fuzzbridge.search.feedbacks.counts import Maxima, Ranges
 from fuzzbridge.search.objective import FailureSink
 from fuzzbridge.search.runner import Runner, is_oversized
 from fuzzbridge.search.survey import Survey
@@ -55,7 +56,11 @@ class Admission:
                     break
                 has_woken = True
         elif not stored:
-            again = yield (repeat := Trial(choices, traced=True, recorded=True))
+            # In a large program, an input that only loops more seldom has new operands.
+            is_minor = corpus.is_large and all(
+                isinstance(g.feedback, Ranges | Maxima) for g in gains
+            )
+            again = yield (repeat := Trial(choices, traced=not is_minor, recorded=True))
             if not self.passes(repeat, again):
                 return
         if again is not execution:

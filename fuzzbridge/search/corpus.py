@@ -29,7 +29,8 @@ _MOST_DONORS = 512
 _MOST_QUEUED = 2048
 _MOST_FINGERPRINTS = 50_000
 _MOST_FLUKES = 3
-_LARGE_PROGRAM = 300
+_LARGE_PROGRAM = 150
+_SURE_LOOKS = 4
 _MOST_TOKENS = 16
 _WEIGHTY, _FEWEST_LANDMARKS = 0.6, 5
 _SECONDS_PER_COUNT = 1e-7
@@ -53,6 +54,10 @@ class Corpus:
         self._fingerprints: set[int] = set()
         self._flukes: Counter[Hashable] = Counter()
         self._unstable: set[Hashable] = set()
+        self._looks: Counter[Hashable] = Counter()
+        """For each site, the traces that have had it since it showed anything of weight."""
+        self.is_large = False
+        """Whether the code in use has so many branches that operands take most of the time."""
 
     @property
     def is_shallow(self) -> bool:
@@ -69,7 +74,7 @@ class Corpus:
     def gains(self, execution: Execution) -> list[Gain]:
         """Each execution can be asked about once, since its counts and operands are then known."""
         coverage = self.coverage if execution.outcome is None else self.rejected_coverage
-        execution.rare = self.coverage.rare
+        execution.rare, self.is_large = self.coverage.rare, len(execution.counts) >= _LARGE_PROGRAM
         gains: list[Gain] = []
         feedbacks = self._reading["observed"] if execution.observed else []
         if coverage.is_new(execution.counts):
@@ -78,9 +83,8 @@ class Corpus:
         if (trace := execution.trace) is not None:
             execution.operands = list(filter(None, map(trace.operands, self._changed(trace))))
             feedbacks = feedbacks + self._reading["trace"]
-        is_small = len(execution.counts) < _LARGE_PROGRAM
         for feedback in feedbacks:
-            gains += feedback.gains(execution) if is_small or not feedback.is_costly else ()
+            gains += () if self.is_large and feedback.is_costly else feedback.gains(execution)
         return gains
 
     def shown_by(self, execution: Execution, gains: Sequence[Gain]) -> list[Gain]:
@@ -104,6 +108,9 @@ class Corpus:
         self.measure(entry, execution)
         worths = [feedback.award(feature, score, entry) for feedback, feature, score in gains]
         execution.worth = max(worths, default=0.0)
+        for feedback, feature, _ in gains:
+            if feedback.reads == "trace" and feedback.worth >= _WEIGHTY:
+                del self._looks[feature[0]]
         if branches := [gain.feature[0] for gain in gains if type(gain.feedback) is Branches]:
             self.last_branch = born
             self.coverage.note_rare(cast(int, branches[-1]))
@@ -161,11 +168,16 @@ class Corpus:
     def held(self) -> list[list[Choice]]:
         return [assemble(each.choices) for each in self.scheduler.entries if not each.is_retired]
 
+    def _is_due(self, site: int) -> bool:
+        """A site that shows nothing is looked at less and less often."""
+        looks = self._looks[site] = self._looks.get(site, 0) + 1
+        return self._context.random() * looks < _SURE_LOOKS
+
     def _changed(self, trace: Trace) -> Iterator[int]:
         known = self._fingerprints
         if len(known) > _MOST_FINGERPRINTS:
             known.clear()
-        for site in trace.sites:
+        for site in filter(self._is_due, trace.sites) if self.is_large else trace.sites:
             if (mark := trace.fingerprint(site)) not in known and site not in self._unstable:
                 if mark is not None:
                     known.add(mark)

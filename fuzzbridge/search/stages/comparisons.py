@@ -13,7 +13,7 @@ from fuzzbridge.search.trial import Trial, Trials
 
 
 class Comparisons(Stage):
-    share, keenness = 2.0, 0.85
+    share, keenness = 4.0, 0.85
 
     @cached_property
     def goals(self) -> Goals:

@@ -6,7 +6,7 @@ from fuzzbridge.search.trial import Trial, Trials
 
 
 class Decoding(Comparisons):
-    share = 1.2
+    share = 1.8
 
     def trials(self) -> Trials:
         context, parent = self.context, (yield from self.next_parent())

@@ -15,7 +15,7 @@ _DRAWS, _TRIALS = 100, 32
 
 
 class Extension(Stage):
-    share = 1.0
+    share = 1.2
 
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None or not parent.collections:

@@ -20,12 +20,12 @@ def burst(context: MutationContext, parent: Parent, count: int) -> Trials:
 
 
 class Mutation(Stage):
-    share, keenness, stamina = 6.0, 1.5, 1.0
+    share, keenness, stamina = 9.0, 1.5, 1.0
 
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None:
             return
-        context, runner, entry, count = self.context, self.runner, self.entry, self.afford(64)
+        context, runner, entry, count = self.context, self.runner, self.entry, self.afford(40)
         if runner.executor.is_machine and not (parent.numbers or parent.texts):
             # Its steps cannot be drawn out of context, so a few indexes have few mutants.
             count = min(count, 4 + 4 * len(parent.leaves))
@@ -40,7 +40,7 @@ class Mutation(Stage):
 
 
 class TracedMutation(Stage):
-    share, keenness = 1.0, 0.6
+    share, keenness = 1.2, 0.6
 
     def trials(self) -> Trials:
         if parent := (yield from self.next_parent()):

@@ -24,7 +24,7 @@ _SOLVING = 0.5
 
 
 class Pursuit(Comparisons):
-    share = 1.5
+    share = 2.0
 
     def trials(self) -> Trials:
         if (parent := (yield from self.next_parent())) is None or not parent.comparisons:

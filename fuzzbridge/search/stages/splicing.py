@@ -10,7 +10,7 @@ _MOST_READINGS = 256
 
 
 class Splicing(Stage):
-    share, delay, stamina = 1.5, 0.01, 0.6
+    share, delay, stamina = 2.0, 0.01, 0.6
 
     @cached_property
     def _readings(self) -> list[Reading]:
