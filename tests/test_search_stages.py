@@ -33,6 +33,7 @@ from fuzzbridge.choices.current_input import CurrentInput
 from fuzzbridge.instrument.generated import keep_sources
 from fuzzbridge.search import fuzzer as fuzzing
 from fuzzbridge.search import roots
+from fuzzbridge.search.feedbacks.acceptance import Acceptance
 from fuzzbridge.search.feedbacks.nearness import Nearness
 from fuzzbridge.search.feedbacks.outcomes import Outcomes
 from fuzzbridge.search.fuzzer import Fuzzer
@@ -322,6 +323,34 @@ def test_a_stalled_search_restarts_and_keeps_what_the_restart_finds(search, monk
     monkeypatch.setattr(fuzzing, "STAGES", [OnlyAfterRestart])
     stored = search(state_for(st.integers(), body), 50_000).runner.progress.inputs
     assert tape.encode([12]) in stored
+
+
+def test_a_whole_sentence_is_kept_for_a_branch_that_a_broken_one_reached_first(search):
+    @given(text=st.text())
+    def test(text):
+        try:
+            if text.startswith("let"):
+                text = text[3:]
+            float(text)
+        except ValueError:
+            return
+
+    stored = [tape.encode([text]) for text in ("1", "let", "let1", "let2")]
+    fuzzer = search(state_of(test), 12, inputs=stored)
+    kept = [best.entry.choices for best in fuzzer.corpus.feedback(Acceptance).best.values()]
+    assert ["let1"] in kept and ["let"] not in kept and ["let2"] not in kept
+
+
+def test_code_that_ran_unwatched_is_still_discovered(search):
+    def body(number):
+        if number == 77_001:
+            shlex.join([str(number)])
+
+    # The strategy calls it first, for which it is not instrumented.
+    fuzzer = search(
+        state_for(st.lists(st.text()).map(shlex.join).flatmap(lambda _: st.integers()), body), 500
+    )
+    assert any(name.startswith("shlex ") for _, name in fuzzer.runner.instrumenter.branch_names())
 
 
 def test_a_class_of_characters_is_followed_as_a_pattern(search):

@@ -1,5 +1,6 @@
 """One test, ready to be run on choices through the compiled decoder."""
 
+import inspect
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -88,6 +89,8 @@ class Executor:
         self.state = state
         self.is_machine = is_machine(state.test)
         self.harness = harness_of(state)
+        test = inspect.unwrap(self.harness.function if self.harness else state.test)
+        self.test_file: str = getattr(getattr(test, "__code__", None), "co_filename", "")
         self.executions = self.skips = 0
         self.skip_reason = ""
         self.observe: Callable[[dict[str, Any], dict[str, Any]], None] | None = None

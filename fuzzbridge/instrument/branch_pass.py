@@ -19,6 +19,8 @@ class BranchPass(FunctionRewriter):
         super().__init__()
         self._marker = MARKERS.start - 1
         self.forks: dict[ast.AST, Fork] = {}
+        self.refusals: list[int] = []
+        """The markers of the handlers that end in `pass` or `return`."""
         self.aims: dict[int, int] = {}
         """The line for which each marker from `count_lines` stands."""
 
@@ -96,8 +98,10 @@ class BranchPass(FunctionRewriter):
 
     def rewrite_ExceptHandler(self, node: Any) -> None:
         self._count(node.body)
+        self.refusals += [self._marker] * isinstance(node.body[-1], ast.Pass | ast.Return)
 
-    rewrite_match_case = rewrite_ExceptHandler
+    def rewrite_match_case(self, node: Any) -> None:
+        self._count(node.body)
 
     def rewrite_BoolOp(self, node: ast.BoolOp) -> None:
         node.values[1:] = map(self._counted, node.values[1:])

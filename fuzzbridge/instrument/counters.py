@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections import deque
+from collections.abc import Callable
 
 from fuzzbridge.instrument.sites import HIT, HITS, NEXT
 
@@ -15,6 +16,7 @@ _DULL_BYTES = 1 << 20
 _BUCKET_STARTS = (1, 2, 3, 4, 8, 16, 32, _HIGHEST_COUNT)
 BUCKETS = bytes((1 << sum(count >= start for start in _BUCKET_STARTS)) >> 1 for count in range(256))
 _REACHED = b"\0" + b"\1" * 255
+_ONCE_OR_MORE = b"\0\1" + b"\2" * 254
 _RARE = 8
 _NONZERO = re.compile(rb"[^\0]")
 
@@ -35,13 +37,22 @@ class Counters:
 
     def __init__(self) -> None:
         self.count = self._tripwire_count = 0
+        self._refusals: list[int] = []
         self.live = memoryview(hits)[:0]
         self.zeros = self.quiet = b""
         self.settle()
 
-    def allocate(self) -> int:
-        self.count += 1
-        return (self.count - 1) % CAPACITY
+    def allocate(self, *, is_refusal: bool = False) -> int:
+        index, self.count = self.count % CAPACITY, self.count + 1
+        self._refusals += [index] * is_refusal
+        return index
+
+    def is_accepted(self, counts: bytes) -> bool:
+        """Whether the test has handlers for the code's refusals, and has entered none."""
+        for at in self._refusals:
+            if at < len(counts) and counts[at]:
+                return False
+        return bool(self._refusals)
 
     def allocate_tripwire(self) -> int:
         self._tripwire_count += 1
@@ -75,7 +86,10 @@ def features(counts: bytes) -> int:
 class Coverage:
     """What executions have shown so far. The counters are read as one long integer."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_accepted: Callable[[bytes], bool] = lambda counts: False) -> None:
+        self.is_accepted = is_accepted
+        self._accepted = 0
+        """The branches that accepted inputs have taken once, and more than once."""
         self.rare: deque[int] = deque(maxlen=_RARE)
         """The branches that were last to be found."""
         self._rare_mask = 0
@@ -104,20 +118,23 @@ class Coverage:
             return True
         if self._rare_mask and self._combination(counts) not in self._combinations:
             return True
+        if self._newly_accepted(counts):
+            return True
         if len(self.dull) * len(counts) > _DULL_BYTES or len(self.dull) > _DULL_BYTES // 100:
             self.dull.clear()
         self.dull.add(counts)
         return False
 
     def absorb(self, counts: bytes) -> list[int]:
-        """Returns the counters that are in a new range, or higher than before."""
+        """Returns the counters that are in a new range, higher than before, or newly accepted."""
         maxima, size = self._maxima, len(counts)
         if size > len(maxima):
             maxima += bytes(size - len(maxima))
             self._refresh()
         ranges = features(counts) & ~self._seen
         higher = (int.from_bytes(counts, "little") + self._headroom) & self._carries
-        news = reached((ranges | higher).to_bytes(size, "little"))
+        self._accepted |= (accepted := self._newly_accepted(counts))
+        news = reached((ranges | higher | accepted).to_bytes(size, "little"))
         for at in news:
             count = counts[at] if counts[at] < HIGHEST_MAXIMUM else _HIGHEST_COUNT
             maxima[at] = max(maxima[at], count)
@@ -132,6 +149,11 @@ class Coverage:
         self.rare.append(branch)
         self._rare_mask = sum(1 << 8 * each for each in self.rare)
         self._combinations.clear()
+
+    def _newly_accepted(self, counts: bytes) -> int:
+        if not self.is_accepted(counts):
+            return 0
+        return int.from_bytes(counts.translate(_ONCE_OR_MORE), "little") & ~self._accepted
 
     def _combination(self, counts: bytes) -> int:
         return int.from_bytes(counts.translate(_REACHED), "little") & self._rare_mask

@@ -38,9 +38,14 @@ class Instrumenter:
     """Use it as a context manager, which puts the plain code back."""
 
     def __init__(
-        self, on_constant: Callable[[Any], None], *, enabled: bool = True, aims: Aims | None = None
+        self,
+        on_constant: Callable[[Any], None],
+        *,
+        enabled: bool = True,
+        aims: Aims | None = None,
+        test_file: str = "",
     ) -> None:
-        self._enabled, self._aims = enabled, aims or {}
+        self._enabled, self._aims, self._test_file = enabled, aims or {}, test_file
         self._adopted: WeakSet[FunctionType] = WeakSet()
         self.counters = Counters()
         self.constants = Constants(on_constant)
@@ -202,7 +207,10 @@ class Instrumenter:
 
         def index_of(marker: int) -> int:
             if marker not in indices:
-                indices[marker] = self.counters.allocate()
+                is_own = unit.file.name == self._test_file
+                indices[marker] = self.counters.allocate(
+                    is_refusal=is_own and marker in unit.file.compiled.refusals
+                )
             unit.counters.add(indices[marker])
             return indices[marker]
 

@@ -38,6 +38,7 @@ class Compiled(NamedTuple):
     site_lines: dict[int, int]
     aims: dict[int, int]
     """By marker, the lines that were asked to be counted."""
+    refusals: list[int]
 
 
 def key_of(code: CodeType) -> Key:
@@ -98,7 +99,8 @@ def compile_templates(
     plain, counting, tracing = map(_by_key, variants)
     shared = [key for key in plain if key in counting and key in tracing]
     templates = {key: (plain[key], counting[key], tracing[key]) for key in shared}
-    return Compiled(templates, list(branches.forks.values()), operands.lines, branches.aims)
+    forks = list(branches.forks.values())
+    return Compiled(templates, forks, operands.lines, branches.aims, branches.refusals)
 
 
 def _by_key(module: CodeType) -> dict[Key, CodeType]:

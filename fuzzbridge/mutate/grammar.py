@@ -14,19 +14,25 @@ _CLOSING = dict(zip("([{<", ")]}>", strict=True))
 _LONGEST = 400
 
 
+def units_of(text: str) -> set[tuple[int, int]]:
+    """The ranges of its tokens, and of what stands in brackets, with them and without."""
+    units = {match.span() for match in islice(_TOKEN.finditer(text), _LONGEST)}
+    opened: list[int] = []
+    for place, character in enumerate(text[:_LONGEST]):
+        if character in _CLOSING:
+            opened.append(place)
+        elif opened and character == _CLOSING[text[opened[-1]]]:
+            units |= {(opened[-1] + 1, place), (opened.pop(), place + 1)}
+    return units
+
+
 class Reading:
     """One text of an input, and the places at which it falls apart."""
 
     def __init__(self, parent: Parent, at: int) -> None:
         self.parent, self.at = parent, at
         text = self.text = as_text(parent.choices[at])
-        self.units = {match.span() for match in islice(_TOKEN.finditer(text), _LONGEST)}
-        opened: list[int] = []
-        for place, character in enumerate(text[:_LONGEST]):
-            if character in _CLOSING:
-                opened.append(place)
-            elif opened and character == _CLOSING[text[opened[-1]]]:
-                self.units |= {(opened[-1] + 1, place), (opened.pop(), place + 1)}
+        self.units = units_of(text)
         for _, _, left, right, position, _ in parent.comparisons:
             for operand in (left, right):
                 if type(operand) in (str, bytes) and (piece := as_text(operand)) in text:
@@ -40,7 +46,7 @@ class Reading:
         if roll < 0.55 and self.ranges:
             return context.pick(self.ranges)
         start, end = sorted((context.pick(self.cuts), context.pick(self.cuts)))
-        return (start, start) if roll > 0.85 else (start, end)
+        return (context.pick((start, end)),) * 2 if roll > 0.8 else (start, end)
 
     def piece(self, context: MutationContext) -> str:
         start, end = (0, len(self.text)) if context.random() < 0.45 else self.span(context)
@@ -68,4 +74,9 @@ def splice(context: MutationContext, reading: Reading, other: Reading) -> list[C
         words = context.fresh.dictionary.words or [""]
         new = context.pick(("", " ", "\n", context.pick(words))) + other.piece(context)
         start = end = len(text)
-    return reading.with_text(text[:start] + new + text[end:])
+    head, tail = text[:start], text[end:]
+    if context.random() < 0.7:
+        # Two words must not run together.
+        head += " " * (head[-1:].isalnum() and new[:1].isalnum())
+        new += " " * ((head + new)[-1:].isalnum() and tail[:1].isalnum())
+    return reading.with_text(head + new + tail)

@@ -99,7 +99,8 @@ def wrap(context: MutationContext, parent: Parent, choices: list[Choice]) -> boo
     """Put a new node of a tree above a subtree, which becomes one of its children, or each."""
     if not parent.spans:
         return False
-    span = context.pick(parent.spans)
+    # Most spans are leaves, and the root comes first.
+    span = context.pick(parent.spans[:4] if context.random() < 0.3 else parent.spans)
     donor = context.pick(context.donors) if context.donors and context.random() < 0.7 else parent
     nodes = donor.by_label.get(span.label, ())
     at = int(context.random() * (len(nodes) - 1))

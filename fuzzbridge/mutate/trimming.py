@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from fuzzbridge.choices.domains import as_text
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate.context import MutationContext
+from fuzzbridge.mutate.grammar import units_of
 
 
 def smaller(context: MutationContext, record: Record, misses: int = 0) -> list[Choice] | None:
@@ -25,9 +27,11 @@ def smaller(context: MutationContext, record: Record, misses: int = 0) -> list[C
         del choices[cuts[start] : cuts[end]]
     elif texts:
         at = context.pick(texts)
-        text = choices[at]
-        start, end = _range(context, len(text), misses)  # type: ignore[arg-type]
-        choices[at] = text[:start] + text[end:]  # type: ignore[index,operator]
+        text: Any = choices[at]
+        start, end = _range(context, len(text), misses)
+        if context.random() < 0.6:
+            start, end = _balanced(context, as_text(text))
+        choices[at] = text[:start] + text[end:]
     else:
         return None
     return choices
@@ -42,6 +46,17 @@ def beginnings(record: Record) -> tuple[int, Callable[[int], list[Choice]]]:
         return len(cuts) - 1, lambda count: choices[: cuts[count]] + choices[cuts[-1] :]
     at = sizes.index(max(sizes)) if sizes else 0
     return max(sizes, default=0), lambda n: [*choices[:at], choices[at][:n], *choices[at + 1 :]]
+
+
+def _balanced(context: MutationContext, text: str) -> tuple[int, int]:
+    """A run of whole units, which a parser may do without."""
+    ends = dict(sorted(units_of(text)))
+    start = end = context.pick(list(ends))
+    for _ in range(1 + int(context.random() ** 2 * 8)):
+        if end > start and text[end : end + 1] in ")]}":
+            break
+        end = ends.get(end, end)
+    return start, end
 
 
 def _range(context: MutationContext, size: int, misses: int) -> tuple[int, int]:

@@ -8,8 +8,8 @@ from typing import TypeAlias, TypeVar, cast
 from fuzzbridge.choices.dissection import assemble
 from fuzzbridge.choices.domains import as_text
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.instrument.constants import Constants
 from fuzzbridge.instrument.counters import Coverage, reached
+from fuzzbridge.instrument.instrumenter import Instrumenter
 from fuzzbridge.instrument.operands import Trace
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate.context import MutationContext
@@ -37,15 +37,20 @@ _SECONDS_PER_COUNT = 1e-7
 
 
 class Corpus:
-    def __init__(self, constants: Constants, context: MutationContext, steering: Steering) -> None:
-        self.constants, self._context, self.steering = constants, context, steering
-        self.feedbacks = feedbacks = [kind(constants) for kind in FEEDBACKS]
+    def __init__(
+        self, instrumenter: Instrumenter, context: MutationContext, steering: Steering
+    ) -> None:
+        self.constants, self._context, self.steering = instrumenter.constants, context, steering
+        self.feedbacks = feedbacks = [kind(self.constants) for kind in FEEDBACKS]
         self._reading = {
             source: [feedback for feedback in feedbacks if feedback.reads == source]
             for source in ("counts", "observed", "trace")
         }
         self.scheduler = Scheduler(context.random)
-        self.coverage, self.rejected_coverage = Coverage(), Coverage()
+        self.coverage, self.rejected_coverage = (
+            Coverage(instrumenter.counters.is_accepted),
+            Coverage(),
+        )
         self.newest: list[Choice] | None = None
         self.added = self.news = self._landmarks = 0
         self.last_branch = 0
@@ -74,7 +79,8 @@ class Corpus:
     def gains(self, execution: Execution) -> list[Gain]:
         """Each execution can be asked about once, since its counts and operands are then known."""
         coverage = self.coverage if execution.outcome is None else self.rejected_coverage
-        execution.rare, self.is_large = self.coverage.rare, len(execution.counts) >= _LARGE_PROGRAM
+        self.is_large = len(execution.counts) >= _LARGE_PROGRAM
+        self._annotate(execution)
         gains: list[Gain] = []
         feedbacks = self._reading["observed"] if execution.observed else []
         if coverage.is_new(execution.counts):
@@ -88,7 +94,7 @@ class Corpus:
         return gains
 
     def shown_by(self, execution: Execution, gains: Sequence[Gain]) -> list[Gain]:
-        execution.focus({gain.feature[0] for gain in gains}).rare = self.coverage.rare
+        self._annotate(execution.focus({gain.feature[0] for gain in gains}))
         scores = {each: dict(each.scores(execution)) for each in {gain.feedback for gain in gains}}
         return [g for g in gains if scores[g.feedback].get(g.feature, g.score - 1e9) >= g.score]
 
@@ -167,6 +173,10 @@ class Corpus:
 
     def held(self) -> list[list[Choice]]:
         return [assemble(each.choices) for each in self.scheduler.entries if not each.is_retired]
+
+    def _annotate(self, execution: Execution) -> None:
+        is_valid, execution.rare = execution.outcome is None, self.coverage.rare
+        execution.is_accepted = is_valid and self.coverage.is_accepted(execution.counts)
 
     def _is_due(self, site: int) -> bool:
         """A site that shows nothing is looked at less and less often."""

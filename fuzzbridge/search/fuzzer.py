@@ -38,7 +38,7 @@ class Fuzzer:
         self.runner, self._objective, self._plan = runner, objective, plan
         generation = Generation(Random(plan.seed), runner.dictionary)
         self.context = MutationContext(generation, runner.executor.generate)
-        self.corpus = Corpus(runner.instrumenter.constants, self.context, runner.steering)
+        self.corpus = Corpus(runner.instrumenter, self.context, runner.steering)
         self._filter = CrashFilter(plan, self.context.random, runner)
         self.survey = Survey(self.corpus, runner)
         self._admission = Admission(self.corpus, runner, objective, self.survey)
@@ -137,7 +137,7 @@ class Fuzzer:
         """
         for count in itertools.count(1):
             context = MutationContext(self.context.fresh, self.context.generate)
-            corpus = Corpus(self.corpus.constants, context, self.runner.steering)
+            corpus = Corpus(self.runner.instrumenter, context, self.runner.steering)
             admission = Admission(corpus, self.runner, self._objective, self.survey)
             admission.has_seen_test = True
             kinds = (type(stage) for stage in self.stages if stage.is_repeatable)

@@ -68,7 +68,7 @@ def _trim(corpus: Corpus, context: MutationContext, entry: CorpusEntry, record: 
     misses = 0
     for _ in range(_MOST_TRIMS):
         # A comparison is hard to turn where many choices could be its operands.
-        patience = min(len(record.choices) // 4, _MOST_MISSES) * (entry.worth >= _WORTHY)
+        patience = min(size_of(record.choices) // 4, _MOST_MISSES) * (entry.worth >= _WORTHY)
         if misses >= max(patience, _FEWEST_MISSES):
             break
         if (candidate := trimming.smaller(context, record, misses)) is None:

@@ -40,7 +40,10 @@ class Runner:
     def __init__(self, executor: Executor, plan: Plan, link: Link) -> None:
         self.executor, self._link, self.dictionary = executor, link, Dictionary()
         self.instrumenter = Instrumenter(
-            self.dictionary.learn, enabled=plan.reach is Reach.INSTRUMENTED, aims=plan.aims
+            self.dictionary.learn,
+            enabled=plan.reach is Reach.INSTRUMENTED,
+            aims=plan.aims,
+            test_file=executor.test_file,
         )
         self._counters, self._current = self.instrumenter.counters, link.current
         self._memory = link.current.memory

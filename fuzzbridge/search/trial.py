@@ -39,6 +39,7 @@ class Execution:
     counters: Sequence[int] = ()
     """Those that feedbacks should look at, as with `operands`: what is known is left out."""
     rare: Sequence[int] = ()
+    is_accepted = False
     operands: Sequence[Operands] = ()
     worth: float = 0.0
     """Of what it was first to show."""

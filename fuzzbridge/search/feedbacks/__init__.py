@@ -2,6 +2,7 @@
 
 from fuzzbridge.search.feedback import Feedback
 from fuzzbridge.search.feedbacks import (
+    acceptance,
     branches,
     conjunctions,
     counts,
@@ -19,6 +20,7 @@ FEEDBACKS: list[type[Feedback]] = [
     counts.Ranges,
     counts.Maxima,
     validity.Validity,
+    acceptance.Acceptance,
     observations.Events,
     observations.Targets,
     outcomes.Outcomes,
