@@ -20,6 +20,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import yaml
 from given_state import state_for, state_of
 from hypothesis import assume, event, example, given, settings, stateful
 from hypothesis import strategies as st
@@ -339,6 +340,17 @@ def test_a_whole_sentence_is_kept_for_a_branch_that_a_broken_one_reached_first(s
     fuzzer = search(state_of(test), 12, inputs=stored)
     kept = [best.entry.choices for best in fuzzer.corpus.feedback(Acceptance).best.values()]
     assert ["let1"] in kept and ["let"] not in kept and ["let2"] not in kept
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_projects_own_comparison_does_not_wait_behind_a_librarys(search, seed):
+    @given(text=st.text())
+    def test(text):
+        yaml.safe_dump(text)
+        reach(text == "not by chance")
+
+    with pytest.raises(Reached):
+        search(state_of(test), 400, seed)
 
 
 def test_code_that_ran_unwatched_is_still_discovered(search):

@@ -134,7 +134,13 @@ def test_a_recursion_finding_replays_from_a_shallower_stack(project):
 
 def test_a_finding_that_did_not_run_to_its_end_is_not_fixed(project):
     template = """
-        import pytest
+        from types import SimpleNamespace
+
+import pytest
+
+from fuzzbridge.choices.current_input import Input
+from fuzzbridge.triage.history import Retracer
+from fuzzbridge.workers.monitor import Limits
 
         @given(st.integers(0, 9))
         def test_it(n):
@@ -149,3 +155,20 @@ def test_a_finding_that_did_not_run_to_its_end_is_not_fixed(project):
         assert run.status == 1 and statuses(run) in (["failing"], ["stale"]), run
         assert project.command("replay", file)[0] == status
     assert json.loads((project.root / file).read_text()) == saved
+
+
+@pytest.mark.parametrize("stage", ["input", "test"])
+def test_a_history_of_any_length_is_cut_down_to_the_inputs_that_it_needs(stage):
+    class Modelled(Retracer):
+        def _attempt(self, inputs, limits=None):
+            yield from ()
+            return SimpleNamespace(inputs=inputs, spoilers=[]) if culprit in inputs else None
+
+    judge = SimpleNamespace(limits=Limits(1.0, 1))
+    retracer = Modelled(judge, SimpleNamespace(kind="exception", stage=stage))
+    for length in range(2, 40):
+        history = [Input("t", [number]) for number in range(length)]
+        for culprit in history[:-1]:
+            with pytest.raises(StopIteration) as end:
+                next(retracer.fewest(history, 60))
+            assert end.value.value == ([culprit] + history[-1:] * (stage == "input"), True)

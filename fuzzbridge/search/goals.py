@@ -14,6 +14,7 @@ from fuzzbridge.search.feedbacks.tables import Entries
 from fuzzbridge.search.scheduler import CorpusEntry
 
 _MOST_REMEMBERED = 50_000
+_OWN = 10
 _ORDERED = 0.4
 """Chance meets an inequality more often than anything else."""
 
@@ -22,7 +23,7 @@ class Goals:
     """A goal is a site, or one word that it looks for. Each stage counts its own tries."""
 
     def __init__(self, corpus: Corpus, context: MutationContext) -> None:
-        self._context = context
+        self._corpus, self._context = corpus, context
         self._outcomes, entries = corpus.feedback(Outcomes), corpus.feedback(Entries)
         self._entries = entries.best if entries else {}
         self._constants, self._favoured = corpus.constants.values, corpus.steering.sites
@@ -65,13 +66,16 @@ class Goals:
             + eagerness * (_ORDERED if Test.EQUAL < each[-1].test < Test.IN else 1)
             for urgency, (_, each) in zip(urgencies, goals, strict=True)
         ]
-        if favoured := self._favoured:
-            weights = [
-                w * favoured.get(g[1][0].site, 1) for w, g in zip(weights, goals, strict=True)
-            ]
+        count = min(most, int(tries_per_goal * sum(weights) + random()))
+        ranks = self._corpus.steering.ranks if self._corpus.is_large else {}
+        for at, (_, each) in enumerate(goals if ranks or self._favoured else ()):
+            site = each[0].site
+            # Among hundreds, one that is unmet in the project's own code must not wait its turn.
+            boost = 1 + _OWN * ranks.get(site, 0) * urgencies[at] ** 2
+            weights[at] *= boost * self._favoured.get(site, 1)
         if len(self._tried) > _MOST_REMEMBERED:
             self._tried.clear()
-        chosen, count = [], min(most, int(tries_per_goal * sum(weights) + random()))
+        chosen = []
         for at in self._context.fresh.generator.choices(range(len(goals)), weights, k=count):
             goal, each = goals[at]
             if random() < 0.8:

@@ -63,7 +63,7 @@ class Runner:
         """The `effort` as the last trial began."""
         self.dull: Container[bytes] = ()
         """Counts that are known to show nothing. Without any, each trial is one execution."""
-        self.size_limit, self.steering = SizeLimit(), Steering()
+        self.size_limit, self.steering = SizeLimit(), Steering(link.root, executor.test_file)
         self.until = 0.0
         """The `effort` at which a burst is interrupted."""
         self._trace: Trace | None = None
@@ -225,7 +225,7 @@ class Runner:
         """Instrument what has newly run. Says whether there was any."""
         # The time that this takes must not be held against the input.
         self._current.clear()
-        if (has_woken := self.instrumenter.update()) and self.plan.aims:
+        if has_woken := self.instrumenter.update():
             self.steering.follow(self.instrumenter)
         return has_woken
 

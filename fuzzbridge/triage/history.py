@@ -85,7 +85,9 @@ class Retracer:
                 if len(inputs) > at + len(rest) > 0 and (
                     shorter := (yield from attempt(inputs[:at] + rest))
                 ):
-                    inputs, size = shorter, min(size, max(len(shorter) // 2, 1))
+                    inputs = shorter
+                    if (half := max(len(inputs) // 2, 1)) < size:
+                        size, at = half, 0
                 else:
                     at += size
             size //= 2

@@ -8,7 +8,8 @@ from fuzzbridge.search.trial import Trial, Trials
 
 
 class Generation(Stage):
-    share, stamina = 3.5, 1.0
+    # It has a head start, since the simplest input is a poor parent.
+    share, delay, stamina = 3.5, -0.08, 1.0
 
     def trials(self) -> Trials:
         context, fresh, scheduler = self.context, self.context.fresh, self.corpus.scheduler

@@ -26,9 +26,6 @@ class Mutation(Stage):
         if (parent := (yield from self.next_parent())) is None:
             return
         context, runner, entry, count = self.context, self.runner, self.entry, self.afford(40)
-        if runner.executor.is_machine and not (parent.numbers or parent.texts):
-            # Its steps cannot be drawn out of context, so a few indexes have few mutants.
-            count = min(count, 4 + 4 * len(parent.leaves))
         if context.random() < _DISCOVERING:
             # Code that is reached through a table or a plugin may change no counter.
             yield Trial(mutate(context, parent), recorded=True, discovers=True)
