@@ -1,6 +1,13 @@
 """Bugs that one run of one input does not show: sequences, leaks and intermittent failures."""
 
 import json
+from types import SimpleNamespace
+
+import pytest
+
+from fuzzbridge.choices.current_input import Input
+from fuzzbridge.triage.history import Retracer
+from fuzzbridge.workers.monitor import Limits
 
 
 def statuses(run):
