@@ -78,6 +78,22 @@ def test_a_line_that_only_failing_inputs_reach_is_named(project):
     assert "Only failing inputs reached" in project.command("show")[1]
 
 
+def test_code_that_writes_an_assertions_message_is_no_telling_line(project):
+    text = """
+        class Box:
+            def __init__(self, size):
+                self.size = size
+
+            def __repr__(self):
+                return "Box"
+
+        @given(st.integers(0, 100))
+        def test_box(size):
+            assert Box(size).size < 90
+    """
+    assert explanation(project, text) == ["It passes with size = 89 in place of 90."]
+
+
 def test_a_part_is_not_called_free_if_some_values_pass(project):
     text = """
         @given(st.integers(0, 100), st.sampled_from("abcd"))

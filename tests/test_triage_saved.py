@@ -154,3 +154,19 @@ def test_a_finding_is_judged_under_its_own_limits_and_hash_seed(project):
         seed, _, *arguments = finding["replay_input"].split()
         status, output = project.command(*arguments, env=dict([seed.split("=")]))
         assert status == 1 and finding["type"] in output, output
+
+
+def test_a_value_that_holds_something_of_its_process_is_still_proven_fixed(project):
+    test = """
+        import os, threading
+
+        TOKEN = os.urandom(8).hex()
+
+        @given(st.integers(0, 9).map(lambda n: (n, TOKEN, threading.get_ident())))
+        def test_it(value):
+            assert value[0] != {}
+    """
+    project.write_test(test.format(7))
+    assert project.run().status == 1
+    project.write_test(test.format(-77))
+    assert [found["status"] for found in project.run().findings] == ["fixed"]

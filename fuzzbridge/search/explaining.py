@@ -134,7 +134,10 @@ class Explainer:
 
         def trace(frame: FrameType, event: str, _: object) -> Any:
             code = frame.f_code
-            if event == "line":
+            if code.co_name == "_saferepr" and origin_of(code.co_filename) is Origin.TOOL:
+                # An assertion has failed, and what runs now only writes its message.
+                sys.settrace(None)
+            elif event == "line":
                 lines[Place(code.co_filename, frame.f_lineno, code.co_name)] = None
             return trace if origin_of(code.co_filename) is Origin.USER else None
 

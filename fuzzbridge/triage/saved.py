@@ -106,7 +106,8 @@ def _replay(judge: Judge, finding: Finding, worker: Worker | None) -> Routine[Ve
     # A crash may be saved before its values are known.
     if saved == Call() or not has_other_values(verdict):
         return verdict
-    repeat = yield from attempt(case)
+    # A value may hold what differs in each process: an address, or a seed drawn at import.
+    repeat = yield from judge.verdict(replace(case, may_fork=False), limits=limits, alone=False)
     if repeat.outcome == verdict.outcome and not has_other_values(verdict, repeat.call):
         return verdict
     reencoder = worker if worker and worker.is_alive else (yield from judge.used(case))

@@ -38,6 +38,8 @@ class Case:
     """Whether the session must end before the verdict is in."""
     is_fatal: bool = False
     launch: Launch | None = None
+    may_fork: bool = True
+    """Otherwise its process shares not even its addresses with another."""
 
     @classmethod
     def of(cls, finding: Finding) -> "Case":
@@ -177,7 +179,7 @@ class Judge:
                 yield from self._make_room()
             yield from self.pool.settle()
         files = None if self._whole else case.files
-        self._worker = self.pool.start(files, case.launch, self._checkout)
+        self._worker = self.pool.start(files, case.launch, self._checkout, may_fork=case.may_fork)
         return self._worker
 
     def used(self, case: Case) -> Routine[Worker]:

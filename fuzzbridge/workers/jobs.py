@@ -42,6 +42,7 @@ class Setup:
     """If given, it runs the merge base."""
     searches: bool = True
     """Otherwise it starts sooner, without the modules of the search."""
+    may_fork: bool = True
 
     def moved_to(self, checkout: Checkout) -> "Setup":
         paths = tuple(map(checkout.moved_word, self.selection.paths))

@@ -72,7 +72,8 @@ class Launcher:
     ) -> Child:
         """`more` is for its environment. Our copies of `ends` are closed."""
         # A random hash seed must be another in each process.
-        if sys.platform != "linux" or setup.is_attached or not setup.launch.hash_seed.isdecimal():
+        may_fork = setup.may_fork and setup.launch.hash_seed.isdecimal()
+        if sys.platform != "linux" or setup.is_attached or not may_fork:
             terminal = {"stdin": 0, "stdout": 1} if setup.is_attached else {}
             options = {"cwd": setup.folder, "env": _environment(setup) | more, "stderr": errors}
             child = spawn(

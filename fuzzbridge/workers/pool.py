@@ -144,9 +144,11 @@ class Pool:
         files: Iterable[str] | None = None,
         launch: Launch | None = None,
         checkout: Checkout | None = None,
+        *,
+        may_fork: bool = True,
     ) -> Process:
         """A process that has run nothing. Without `files`, it collects all and can search."""
-        setup = self._setup_for(files, launch)
+        setup = replace(self._setup_for(files, launch), may_fork=may_fork)
         if checkout is not None:
             # The base may lack other files of the selection.
             setup = replace(setup, files=None if files is None else tuple(files)).moved_to(checkout)
@@ -323,4 +325,4 @@ def _is_one_script(selection: Selection) -> bool:
 
 def _covers(has: Setup, wanted: Setup) -> bool:
     is_alike = (has.files, has.launch, has.root) == (wanted.files, wanted.launch, wanted.root)
-    return is_alike and has.searches >= wanted.searches
+    return is_alike and has.searches >= wanted.searches and wanted.may_fork
