@@ -141,13 +141,7 @@ def test_a_recursion_finding_replays_from_a_shallower_stack(project):
 
 def test_a_finding_that_did_not_run_to_its_end_is_not_fixed(project):
     template = """
-        from types import SimpleNamespace
-
-import pytest
-
-from fuzzbridge.choices.current_input import Input
-from fuzzbridge.triage.history import Retracer
-from fuzzbridge.workers.monitor import Limits
+        import pytest
 
         @given(st.integers(0, 9))
         def test_it(n):

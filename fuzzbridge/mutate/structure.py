@@ -65,11 +65,13 @@ def regenerate(context: MutationContext, parent: Parent, choices: list[Choice]) 
     return fragment is not None
 
 
-def _regenerated(context: MutationContext, parent: Parent, span: Span) -> list[Choice] | None:
+def _regenerated(
+    context: MutationContext, parent: Parent, span: Span, keeping: float = 0.4
+) -> list[Choice] | None:
     assert span.draw is not None
     invent = inventor_for(context, parent)
     kept = [parent.choices[at] for at in within(parent.leaves, span.start, span.end)[:8]]
-    if not kept or context.random() < 0.6:
+    if not kept or context.random() > keeping:
         return context.generate(span.draw, invent)
 
     def reuse(domain: Domain) -> Choice:
@@ -186,8 +188,12 @@ def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice
         at = context.pick(leaves)
         varied[at] = context.change(varied[at], parent.domains[at])
     elif roll < 0.95 and (parts := parent.spans_within(start, end)):
-        part = context.pick(parts)
-        varied[part.start : part.end] = _regenerated(context, parent, part) or ()
+        for _ in range(3):
+            part = context.pick(parts)
+            new = _regenerated(context, parent, part, keeping=0.65) or []
+            if new != choices[part.start : part.end]:
+                break
+        varied[part.start : part.end] = new
     at = end if context.random() < 0.5 else _gap(context, span)
     choices[at:at] = varied[start:]
     return True
