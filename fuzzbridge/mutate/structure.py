@@ -65,13 +65,11 @@ def regenerate(context: MutationContext, parent: Parent, choices: list[Choice]) 
     return fragment is not None
 
 
-def _regenerated(
-    context: MutationContext, parent: Parent, span: Span, keeping: float = 0.4
-) -> list[Choice] | None:
+def _regenerated(context: MutationContext, parent: Parent, span: Span) -> list[Choice] | None:
     assert span.draw is not None
     invent = inventor_for(context, parent)
     kept = [parent.choices[at] for at in within(parent.leaves, span.start, span.end)[:8]]
-    if not kept or context.random() > keeping:
+    if not kept or context.random() < 0.6:
         return context.generate(span.draw, invent)
 
     def reuse(domain: Domain) -> Choice:
@@ -176,7 +174,8 @@ def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice
     if not (span := collection_of(context, parent, grows=1, holds=1)):
         return False
     start, end = element_of(context, span)
-    varied, roll = choices[:end], context.random()
+    varied: list[Any] = choices[:end]
+    roll = context.random()
     leaves, texts = within(parent.leaves, start, end), within(parent.texts, start, end)
     if roll < 0.3 and len(texts) > 1:
         move_boundary(context, parent, varied, texts)
@@ -184,19 +183,25 @@ def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice
         # The next link of a chain starts where this one ends.
         at, other = context.pick(numbers), context.pick(numbers)
         varied[at], varied[other] = choices[other], choices[context.pick(parent.numbers)]
-    elif roll < 0.65 and leaves:
+    elif roll > 0.8 and (branches := _branches_before(parent, leaves)):
+        # The decoder bends the leaf to the other type: 1 becomes "1", 1.0 or True.
+        at = context.pick(branches)
+        varied[at] += context.pick((1, -1, 1, 2))
+    elif roll < 0.6 and leaves:
         at = context.pick(leaves)
         varied[at] = context.change(varied[at], parent.domains[at])
     elif roll < 0.95 and (parts := parent.spans_within(start, end)):
-        for _ in range(3):
-            part = context.pick(parts)
-            new = _regenerated(context, parent, part, keeping=0.65) or []
-            if new != choices[part.start : part.end]:
-                break
-        varied[part.start : part.end] = new
+        part = context.pick(parts)
+        varied[part.start : part.end] = _regenerated(context, parent, part) or ()
     at = end if context.random() < 0.5 else _gap(context, span)
     choices[at:at] = varied[start:]
     return True
+
+
+def _branches_before(parent: Parent, leaves: list[int]) -> list[int]:
+    return [
+        at - 1 for at in leaves if at and getattr(parent.domains[at - 1], "role", "") == "branch"
+    ]
 
 
 def repeat_element(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
