@@ -1,7 +1,12 @@
 """What `hypothesis fuzz` has stored is taken in."""
 
 import pytest
+from given_state import state_for
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.database import InMemoryExampleDatabase, choices_to_bytes
 
+from fuzzbridge.bridge.database import _key_of, saved_by_hypothesis
 from fuzzbridge.choices import tape
 from fuzzbridge.store.corpus import Corpus
 
@@ -70,3 +75,11 @@ def test_each_case_of_a_test_gets_what_the_installed_hypothesis_stored_for_it(pr
     run = project.run("--no-shrink", runs=3)
     found = {name: len(target["findings"]) for name, target in run.targets.items()}
     assert found == {"test_case[one]": 0, "test_case[two]": 1}, run
+
+
+def test_the_shrunk_failure_that_hypothesis_stored_comes_before_its_other_inputs():
+    state, database = state_for(st.integers(), print), InMemoryExampleDatabase()
+    state.settings = settings(database=database)
+    for suffix, number in ((b".pareto", 1), (b".secondary", 2), (b"", 3)):
+        database.save(_key_of(state.test) + suffix, choices_to_bytes([number]))
+    assert saved_by_hypothesis(state) == [[3], [2], [1]]

@@ -430,6 +430,17 @@ def test_a_maximum_and_a_near_comparison_are_stored_and_come_back(search):
     assert best(search(state, 200, 2)) < best(first)
 
 
+def test_a_large_program_takes_back_every_input_that_was_stored_for_a_comparison(search):
+    def body(number):
+        yaml.safe_dump("a")
+        assert number != 10**9
+
+    stored = [tape.encode([number]) for number in range(1000, 1060)]
+    fuzzer = search(state_for(st.integers(), body), 70, inputs=stored)
+    nearest = fuzzer.corpus.feedback(Nearness).best.values()
+    assert fuzzer.corpus.is_large and max(best.improvements for best in nearest) >= 60
+
+
 def test_a_stage_gets_time_by_what_it_has_lately_gained():
     class Plain(Stage):
         share, stamina = 1.0, 1.0

@@ -42,6 +42,7 @@ def saved_by_hypofuzz(state: State, node_id: str) -> list[bytes]:
 def _fetch(state: State, keys: list[bytes], suffixes: Iterable[bytes]) -> list[list[Choice]]:
     if (database := state.settings.database) is None:
         return []
-    places = {key + suffix for suffix in suffixes for key in keys}
-    saved = sorted({entry for place in places for entry in database.fetch(place)})
+    # In the order of the suffixes, since a short run must reach the shrunk failures.
+    places = [key + suffix for suffix in suffixes for key in keys]
+    saved = dict.fromkeys(entry for place in places for entry in sorted(database.fetch(place)))
     return [list(choices) for choices in map(choices_from_bytes, saved) if choices]

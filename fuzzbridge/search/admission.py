@@ -36,7 +36,7 @@ class Admission:
                 runner.instrument()
             return
         has_woken = (trial.discovers or runner.is_tripped()) and runner.instrument()
-        gains = [] if has_woken else corpus.gains(execution)
+        gains = [] if has_woken else corpus.gains(execution, stored=stored)
         if execution.outcome is None:
             is_first, self.has_seen_test = not self.has_seen_test, True
         else:
@@ -65,7 +65,7 @@ class Admission:
                 return
         if again is not execution:
             gains = self._confirmed(gains, again) + (
-                corpus.gains(again) if has_woken or not trial.traced else []
+                corpus.gains(again, stored=stored) if has_woken or not trial.traced else []
             )
         self._add(choices if again.record is None else again.record.choices, again, gains, stored)
         execution.worth = again.worth

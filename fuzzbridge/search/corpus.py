@@ -47,10 +47,8 @@ class Corpus:
             for source in ("counts", "observed", "trace")
         }
         self.scheduler = Scheduler(context.random)
-        self.coverage, self.rejected_coverage = (
-            Coverage(instrumenter.counters.is_accepted),
-            Coverage(),
-        )
+        self.coverage = Coverage(instrumenter.counters.is_accepted)
+        self.rejected_coverage = Coverage()
         self.newest: list[Choice] | None = None
         self.added = self.news = self._landmarks = 0
         self.last_branch = 0
@@ -76,7 +74,7 @@ class Corpus:
         self._queues.append([])
         return self._queues[-1]
 
-    def gains(self, execution: Execution) -> list[Gain]:
+    def gains(self, execution: Execution, *, stored: bool) -> list[Gain]:
         """Each execution can be asked about once, since its counts and operands are then known."""
         coverage = self.coverage if execution.outcome is None else self.rejected_coverage
         self.is_large = len(execution.counts) >= _LARGE_PROGRAM
@@ -87,7 +85,13 @@ class Corpus:
             execution.counters = coverage.absorb(execution.counts)
             feedbacks = self._reading["counts"] + feedbacks
         if (trace := execution.trace) is not None:
-            execution.operands = list(filter(None, map(trace.operands, self._changed(trace))))
+            # A stored input may have been kept for any one site.
+            sites = (
+                filter(self._is_due, trace.sites) if self.is_large and not stored else trace.sites
+            )
+            execution.operands = list(
+                filter(None, map(trace.operands, self._changed(trace, sites)))
+            )
             feedbacks = feedbacks + self._reading["trace"]
         for feedback in feedbacks:
             gains += () if self.is_large and feedback.is_costly else feedback.gains(execution)
@@ -183,11 +187,11 @@ class Corpus:
         looks = self._looks[site] = self._looks.get(site, 0) + 1
         return self._context.random() * looks < _SURE_LOOKS
 
-    def _changed(self, trace: Trace) -> Iterator[int]:
+    def _changed(self, trace: Trace, sites: Iterable[int]) -> Iterator[int]:
         known = self._fingerprints
         if len(known) > _MOST_FINGERPRINTS:
             known.clear()
-        for site in filter(self._is_due, trace.sites) if self.is_large else trace.sites:
+        for site in sites:
             if (mark := trace.fingerprint(site)) not in known and site not in self._unstable:
                 if mark is not None:
                     known.add(mark)
