@@ -177,7 +177,8 @@ def _resample(
             options.append((at, elements))
     if not options or len(choices) != len(parent.choices):
         return False
-    at, elements = context.pick(options)
+    # Most often the last one, since the steps before it are what led there.
+    at, elements = context.pick(options + options[-1:] * len(options))
     for index, element in enumerate(map(plain, elements[:_LONGEST_STRETCH])):
         if type(element) is type(want) and element == want:
             choices[at] = index

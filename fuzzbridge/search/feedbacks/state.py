@@ -26,7 +26,11 @@ class State(Feedback):
 
     def scores(self, execution: Execution) -> Scores:
         for site, receivers in execution.trace.noted(Test.RECEIVER) if execution.trace else ():
-            if len(receivers) >= _FEWEST_CALLS and receivers[-1] is receivers[-_FEWEST_CALLS]:
+            is_repeated = (
+                len(receivers) >= _FEWEST_CALLS and receivers[-1] is receivers[-_FEWEST_CALLS]
+            )
+            # An enum's member is a value, though hashing it calls a method.
+            if is_repeated and not issubclass(type(receivers[-1]), Enum):
                 fields = list(fields_of(receivers[-1]).items())[:_MOST_FIELDS]
                 yield (
                     (
