@@ -162,7 +162,7 @@ def test_a_value_that_holds_something_of_its_process_is_still_proven_fixed(proje
 
         TOKEN = os.urandom(8).hex()
 
-        @given(st.integers(0, 9).map(lambda n: (n, TOKEN, threading.get_ident())))
+        @given(st.integers(0, 9).map(lambda n: (n, TOKEN, threading.get_ident(), hash((n, TOKEN)))))
         def test_it(value):
             assert value[0] != {}
     """
@@ -170,3 +170,21 @@ def test_a_value_that_holds_something_of_its_process_is_still_proven_fixed(proje
     assert project.run().status == 1
     project.write_test(test.format(-77))
     assert [found["status"] for found in project.run().findings] == ["fixed"]
+
+
+def test_a_sample_whose_order_differs_in_each_process_is_not_called_fixed(project):
+    test = """
+        with open(__file__ + ".imports", "a") as imports:
+            imports.write(".")
+            first = {}
+
+        # As a set of objects is ordered by their addresses.
+        @given(st.sampled_from([f"name {{(first + at) % 50}}" for at in range(50)]))
+        def test_it(name):
+            assert name != "name 40"
+    """
+    project.write_test(test.format(0))
+    [found] = project.run().findings
+    project.write_test(test.format("imports.tell()"))
+    status, output = project.command("replay", found["file"])
+    assert status == 1 and output.startswith("STALE"), output

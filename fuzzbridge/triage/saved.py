@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass, replace
 
 from fuzzbridge.choices.current_input import Input
-from fuzzbridge.findings.finding import Call, Failure, Finding
+from fuzzbridge.choices.tape import Choice
+from fuzzbridge.findings.finding import Call, Failure, Finding, Tree
 from fuzzbridge.findings.matching import fails_alike
 from fuzzbridge.findings.results import FindingStatus
-from fuzzbridge.findings.values.comparison import continues
+from fuzzbridge.findings.values.comparison import Part, other_parts
 from fuzzbridge.replay.jobs import Reencode, Replay, Tries
 from fuzzbridge.triage.leaks import find_leak
 from fuzzbridge.triage.verdicts import Case, Judge, Verdict
@@ -96,19 +97,18 @@ def _replay(judge: Judge, finding: Finding, worker: Worker | None) -> Routine[Ve
             return (yield from judge.replay(worker, case, Replay("", (), tries=tries), limits))
         return (yield from judge.verdict(case, tries, limits=limits, alone=False))
 
-    def has_other_values(verdict: Verdict, again: Call | None = None) -> bool:
+    def changed(verdict: Verdict) -> dict[Part, Tree]:
         is_whole = len(verdict.inputs) == len(case.inputs) and not verdict.needs_watching
-        is_same = continues(saved, verdict.call, cut_short=verdict.outcome != "passes", again=again)
-        return verdict.outcome in ("passes", "fails", "rejected") and is_whole and not is_same
+        if verdict.outcome not in ("passes", "fails", "rejected") or not is_whole:
+            return {}
+        return other_parts(saved, verdict.call, cut_short=verdict.outcome != "passes")
 
     saved = judge.pool.redactor.call(finding.call)
     verdict = yield from attempt(case)
     # A crash may be saved before its values are known.
-    if saved == Call() or not has_other_values(verdict):
+    if saved == Call() or not (parts := changed(verdict)):
         return verdict
-    # A value may hold what differs in each process: an address, or a seed drawn at import.
-    repeat = yield from judge.verdict(replace(case, may_fork=False), limits=limits, alone=False)
-    if repeat.outcome == verdict.outcome and not has_other_values(verdict, repeat.call):
+    if (yield from _are_incidental(parts, verdict, judge, case, limits)):
         return verdict
     reencoder = worker if worker and worker.is_alive else (yield from judge.used(case))
     result = yield from judge.ask(reencoder, Reencode(finding.target, saved), limits)
@@ -116,6 +116,39 @@ def _replay(judge: Judge, finding: Finding, worker: Worker | None) -> Routine[Ve
         return replace(verdict, outcome="cut", failures=[], reason=result.trouble)
     if (choices := result.running.choices if result.running else result.value) is not None:
         inputs = [*case.inputs[:-1], Input(finding.target, choices)]
-        if not has_other_values(again := (yield from attempt(replace(case, inputs=inputs)))):
+        if not changed(again := (yield from attempt(replace(case, inputs=inputs)))):
             return again
     return replace(verdict, outcome="stale")
+
+
+def _are_incidental(
+    parts: dict[Part, Tree], verdict: Verdict, judge: Judge, case: Case, limits: Limits
+) -> Routine[bool]:
+    """Whether they differ in each process, and no choice decides them: an address, or a seed.
+
+    A sample from a set of objects differs in each process too, but it is the input.
+    """
+    repeat = yield from judge.verdict(replace(case, may_fork=False), limits=limits, alone=False)
+    if repeat.call == Call() or not parts.keys() <= other_parts(verdict.call, repeat.call).keys():
+        return False
+    worker, (target, choices) = (yield from judge.used(case)), verdict.inputs[-1]
+
+    def call_of(choices: list[Choice]) -> Routine[Call]:
+        alone = Case([Input(target, choices)], launch=case.launch)
+        return (yield from judge.replay(worker, alone, Replay("", ()), limits)).call
+
+    first = yield from call_of(choices)
+    fresh = other_parts(first, (yield from call_of(choices))) if worker.is_alive else {}
+    steady = [part for part, tree in parts.items() if part not in fresh and not _is_hash(tree)]
+    enclosing = {part[:depth] for part in steady for depth in range(1, len(part) + 1)}
+    for at, choice in enumerate(choices):
+        if type(choice) is int and steady and worker.is_alive:
+            other = yield from call_of([*choices[:at], abs(choice - 1), *choices[at + 1 :]])
+            if other != Call() and not enclosing.isdisjoint(other_parts(first, other)):
+                return False
+    return worker.is_alive and first != Call()
+
+
+def _is_hash(tree: Tree) -> bool:
+    """It may be of an address and of the input together."""
+    return type(tree) is int and abs(tree) > 2**32

@@ -1,53 +1,52 @@
-"""Whether a saved input still makes the values that it made when it was saved."""
+"""Where a saved input no longer makes the values that it made when it was saved."""
+
+from typing import TypeAlias
 
 from fuzzbridge.findings.finding import Call, Tree
+
+Part: TypeAlias = tuple[str | int, ...]
+"""The way from a call to something in its values."""
 
 # Generated functions and generators log what the test asked of them, which a fix may change.
 # The source of what built a value changes with its formatting.
 _LOGS = ("returns", "random", "built")
 
 
-def continues(
-    saved: Call, current: Call, *, cut_short: bool = False, again: Call | None = None
-) -> bool:
-    """A test that no longer fails may go on to further draws and steps, or draw less.
+def other_parts(saved: Call, current: Call, *, cut_short: bool = True) -> dict[Part, Tree]:
+    """What is there now. A test that no longer fails may go on to further draws, or draw less.
 
-    Only a state machine that was `cut_short` by a failure may leave steps out. What differs when
-    the same choices are run `again`, as a random id or the time does, is not compared.
+    Only a state machine that was `cut_short` by a failure may leave steps out.
     """
-    again = again or current
-    draws = zip(saved.draws, current.draws, again.draws, strict=False)
-    steps = zip(saved.steps, current.steps, again.steps, strict=False)
-    return (
-        _same_by_name(saved.arguments, current.arguments, again.arguments)
-        and all(_same(*(draw.value for draw in each)) for each in draws)
-        and (cut_short or len(current.steps) >= len(saved.steps))
-        and all(
-            old.rule == new.rule and _same_by_name(old.arguments, new.arguments, other.arguments)
-            for old, new, other in steps
-        )
-    )
+    parts = _by_name(saved.arguments, current.arguments, ("arguments",))
+    for at, (old, new) in enumerate(zip(saved.draws, current.draws, strict=False)):
+        parts |= _in_tree(old.value, new.value, ("draws", at))
+    for at, (was, now) in enumerate(zip(saved.steps, current.steps, strict=False)):
+        if was.rule == now.rule:
+            parts |= _by_name(was.arguments, now.arguments, ("steps", at))
+        else:
+            parts["steps", at] = now.rule
+    if not cut_short and len(current.steps) < len(saved.steps):
+        parts["steps",] = None
+    return parts
 
 
-def _same_by_name(saved: dict[str, Tree], current: dict[str, Tree], again: dict[str, Tree]) -> bool:
-    return saved.keys() == current.keys() and all(
-        _same(saved[name], current[name], again.get(name, current[name])) for name in saved
-    )
+def _by_name(saved: dict[str, Tree], current: dict[str, Tree], part: Part) -> dict[Part, Tree]:
+    if saved.keys() != current.keys():
+        return {part: current}
+    parts: dict[Part, Tree] = {}
+    for name, tree in saved.items():
+        parts |= _in_tree(tree, current[name], (*part, name))
+    return parts
 
 
-def _same(saved: Tree, current: Tree, again: Tree) -> bool:
-    if isinstance(current, dict | list):
-        if type(saved) is not type(current):
-            return False
-        saved, current = _parts(saved), _parts(current)
-        return _same_by_name(
-            saved, current, _parts(again) if isinstance(again, dict | list) else {}
-        )
+def _in_tree(saved: Tree, current: Tree, part: Part) -> dict[Part, Tree]:
+    if isinstance(saved, dict | list) and type(saved) is type(current):
+        return _by_name(_children(saved), _children(current), part)
     # Types count: 1, 1.0 and True are equal in Python.
-    return repr(saved) == repr(current) or repr(current) != repr(again)
+    return {} if repr(saved) == repr(current) else {part: current}
 
 
-def _parts(tree: Tree) -> dict[str, Tree]:
+def _children(tree: Tree) -> dict[str, Tree]:
     if isinstance(tree, list):
-        return {str(at): part for at, part in enumerate(tree)}
-    return {key: part for key, part in tree.items() if key not in _LOGS}
+        return {str(at): child for at, child in enumerate(tree)}
+    return {key: child for key, child in tree.items() if key not in _LOGS}
