@@ -34,6 +34,24 @@ def test_shared_lines_split_by_caller_and_generated_code_does_not(project):
     assert causes == {"KeyError", "ZeroDivisionError"}
 
 
+def test_the_ways_in_which_the_standard_library_refuses_one_call_are_one_bug(project):
+    project.write("shop.py", "import re\ndef search(word):\n    return re.search(word, '')\n")
+    project.write_test("""
+        import re, shop
+
+        patterns = st.sampled_from(["(", "[", "*", "a"])
+
+        @given(patterns)
+        def test_shop(word): shop.search(word)
+
+        @given(patterns)
+        def test_re(word): re.compile(word)
+    """)
+    run = project.run()
+    [found] = run.targets["test_shop"]["findings"]
+    assert found["location"] == "shop.py:3" and len(run.targets["test_re"]["findings"]) == 3, run
+
+
 def test_a_known_hang_hides_no_other(project):
     template = """
         def spin(n):

@@ -27,6 +27,7 @@ from hypothesis import strategies as st
 from test_bridge_decoder import assuming, composed
 from test_mutate import OPERANDS
 
+from fuzzbridge import checks
 from fuzzbridge.bridge.construction import quick_construction
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.choices import tape
@@ -340,6 +341,19 @@ def test_a_whole_sentence_is_kept_for_a_branch_that_a_broken_one_reached_first(s
     fuzzer = search(state_of(test), 12, inputs=stored)
     kept = [best.entry.choices for best in fuzzer.corpus.feedback(Acceptance).best.values()]
     assert ["let1"] in kept and ["let"] not in kept and ["let2"] not in kept
+
+
+def test_may_raise_counts_as_a_handler_of_refusals(search):
+    @given(text=st.text())
+    @checks.may_raise(ValueError)
+    def test(text):
+        int(text[3:] if text.startswith("let") else text)
+
+    fuzzer = search(state_of(test), 12, inputs=[tape.encode([t]) for t in ("1", "let", "let1")])
+    kept = [best.entry.choices for best in fuzzer.corpus.feedback(Acceptance).best.values()]
+    assert ["let1"] in kept and ["let"] not in kept
+    names = dict(fuzzer.runner.instrumenter.branch_names())
+    assert len(names) == fuzzer.runner.instrumenter.counters.count
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -43,6 +43,6 @@ def _fetch(state: State, keys: list[bytes], suffixes: Iterable[bytes]) -> list[l
     if (database := state.settings.database) is None:
         return []
     # In the order of the suffixes, since a short run must reach the shrunk failures.
-    places = [key + suffix for suffix in suffixes for key in keys]
+    places = [key + suffix for suffix in suffixes for key in dict.fromkeys(keys)]
     saved = dict.fromkeys(entry for place in places for entry in sorted(database.fetch(place)))
     return [list(choices) for choices in map(choices_from_bytes, saved) if choices]

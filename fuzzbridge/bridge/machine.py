@@ -2,6 +2,7 @@
 
 import inspect
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 from hypothesis import stateful
@@ -17,6 +18,8 @@ from fuzzbridge.choices.record import Draw, Rejected, Series
 
 _DISABLING = Integers(0, 254)
 _STEP_CHANCE = 0.93
+
+_reference = lru_cache(4096)(VarReference)
 
 _STATEFUL = vars(stateful)
 _STAND_INS: dict[str, Any] = {
@@ -187,7 +190,7 @@ def _run_rule(machine: Any, rule: Any, values: dict[str, Any]) -> None:
         for target in rule.targets:
             for each in results:
                 machine.names_to_values[name := machine._new_name(target)] = each
-                machine.bundles.setdefault(target, []).append(VarReference(name))
+                machine.bundles.setdefault(target, []).append(_reference(name))
     elif result is not None:
         refuse_result(rule.function, result)
 
@@ -196,5 +199,7 @@ def _check_invariants(machine: Any) -> None:
     for invariant in machine.invariants:
         if machine._initialize_rules_to_run and not invariant.check_during_init:
             continue
-        if not invariant.preconditions or all(holds(machine) for holds in invariant.preconditions):
-            refuse_result(invariant.function, invariant.function(machine))
+        if invariant.preconditions and not all(holds(machine) for holds in invariant.preconditions):
+            continue
+        if (result := invariant.function(machine)) is not None:
+            refuse_result(invariant.function, result)

@@ -146,8 +146,10 @@ def filtered_sample(source: Replay, count: int, candidate: Callable[[int], Any])
     index = source.leaf(indexes(count))
 
     def draw() -> Any:
-        refused = set()
-        for _ in range(RETRIES):
+        if (value := candidate(at := index())) is not REFUSED:
+            return value
+        refused = {at}
+        for _ in _TRIES[1:]:
             at = index()
             if at not in refused:
                 if (value := candidate(at)) is not REFUSED:

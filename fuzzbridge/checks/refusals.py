@@ -18,6 +18,8 @@ __tracebackhide__ = True
 
 IS_FAILURE = "fuzzbridge_is_failure"
 """An attribute of an error that was raised on a value which the code itself had made."""
+ON_REFUSAL = "fuzzbridge_on_refusal"
+"""An attribute of a test that may raise: a list of what to call when the code refuses an input."""
 
 _VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError, SyntaxError)
 _RAISE = dis.opmap["RAISE_VARARGS"]
@@ -33,6 +35,8 @@ def may_raise(*refusals: type[BaseException]) -> Callable[[Callable[P, Any]], Ca
         raise UsageError(f"may_raise takes classes of exception, not {show(refusals)}")
 
     def decorate(test: Callable[P, Any]) -> Callable[P, None]:
+        listeners: list[Callable[[], None]] = []
+
         @functools.wraps(test)
         def allowing_refusals(*arguments: P.args, **keywords: P.kwargs) -> None:
             try:
@@ -43,7 +47,12 @@ def may_raise(*refusals: type[BaseException]) -> Callable[[Callable[P, Any]], Ca
             except Exception as error:
                 if not is_refusal(error, refusals, [*arguments, *keywords.values()]):
                     raise
+            else:
+                return
+            for listener in listeners:
+                listener()
 
+        setattr(allowing_refusals, ON_REFUSAL, listeners)
         return allowing_refusals
 
     return decorate

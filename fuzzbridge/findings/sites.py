@@ -65,6 +65,10 @@ def site_of(places: Sequence[Place], root: Path) -> list[Spot]:
     users = [place for place in real[::-1] if origin_of(place.file) is Origin.USER]
     own = [place for place in users if is_in_project(shown_name(place.file, root))]
     site = [] if users[:1] == real[-1:] else [Spot.at(real[-1])]
+    is_beyond_test = len(set(map(function_of, users))) > 1
+    if is_beyond_test and site and isinstance(site[0].statement, ast.Raise):
+        # The standard library has many ways to turn down what one statement has passed it.
+        site = []
     site += _with_callers(users)
     return site + (_with_callers(own) if own[:1] != users[:1] else [])
 

@@ -25,11 +25,11 @@ hits = bytearray(CAPACITY + _TRIPWIRES)
 _next = [min(count + 1, _HIGHEST_COUNT) for count in range(256)]
 
 
-def _hit(index: int) -> None:
+def hit(index: int) -> None:
     hits[index] = _next[hits[index]]
 
 
-vars(builtins).update({HITS: hits, NEXT: _next, HIT: _hit})
+vars(builtins).update({HITS: hits, NEXT: _next, HIT: hit})
 
 
 class Counters:

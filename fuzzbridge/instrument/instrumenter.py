@@ -7,6 +7,7 @@ and gets counters of its own only once it has run.
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Self
 from weakref import WeakSet
@@ -15,7 +16,7 @@ from fuzzbridge.findings.origins import Origin, origin_of
 from fuzzbridge.findings.sources import Aims, digest_of, read_source
 from fuzzbridge.instrument import departures, generated, operands
 from fuzzbridge.instrument.constants import Constants
-from fuzzbridge.instrument.counters import Counters
+from fuzzbridge.instrument.counters import Counters, hit
 from fuzzbridge.instrument.functions import functions_of
 from fuzzbridge.instrument.lookout import Lookout
 from fuzzbridge.instrument.sites import HIT, HITS
@@ -45,7 +46,7 @@ class Instrumenter:
         aims: Aims | None = None,
         test_file: str = "",
     ) -> None:
-        self._enabled, self._aims, self._test_file = enabled, aims or {}, test_file
+        self._enabled, self._aims, self.test_file = enabled, aims or {}, test_file
         self._adopted: WeakSet[FunctionType] = WeakSet()
         self.counters = Counters()
         self.constants = Constants(on_constant)
@@ -57,6 +58,8 @@ class Instrumenter:
         self._generated: dict[CodeType, Unit | None] = {}
         self._sighted_code: dict[CodeType, dict[str, Any]] = {}
         self._attempts_at_generated = 0
+        self._names: dict[int, str] = {}
+        """Of the counters that are in no file."""
         self._lookout = Lookout(self._is_known, self._sight)
         self.is_tracing = False
 
@@ -158,8 +161,15 @@ class Instrumenter:
         self.counters.settle()
         return True
 
+    def refusal_counter(self) -> Callable[[], None]:
+        """For a handler that is not in the test's file to bump."""
+        self._names[index := self.counters.allocate(is_refusal=True)] = "refusal"
+        self.counters.settle()
+        return partial(hit, index)
+
     def branch_names(self) -> Iterator[tuple[int, str]]:
         """Each counter, with a name that does not depend on the order in which code first ran."""
+        yield from self._names.items()
         for file in filter(None, self.files.values()):
             module = file.namespace.get("__name__")
             yield from ((index, f"{module} {marker}") for marker, index in file.indices.items())
@@ -207,7 +217,7 @@ class Instrumenter:
 
         def index_of(marker: int) -> int:
             if marker not in indices:
-                is_own = unit.file.name == self._test_file
+                is_own = unit.file.name == self.test_file
                 indices[marker] = self.counters.allocate(
                     is_refusal=is_own and marker in unit.file.compiled.refusals
                 )

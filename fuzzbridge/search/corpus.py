@@ -59,8 +59,12 @@ class Corpus:
         self._unstable: set[Hashable] = set()
         self._looks: Counter[Hashable] = Counter()
         """For each site, the traces that have had it since it showed anything of weight."""
-        self.is_large = False
+        self._counters = instrumenter.counters
+
+    @property
+    def is_large(self) -> bool:
         """Whether the code in use has so many branches that operands take most of the time."""
+        return self._counters.count >= _LARGE_PROGRAM
 
     @property
     def is_shallow(self) -> bool:
@@ -77,7 +81,7 @@ class Corpus:
     def gains(self, execution: Execution, *, stored: bool) -> list[Gain]:
         """Each execution can be asked about once, since its counts and operands are then known."""
         coverage = self.coverage if execution.outcome is None else self.rejected_coverage
-        self.is_large = len(execution.counts) >= _LARGE_PROGRAM
+        is_large = self.is_large
         self._annotate(execution)
         gains: list[Gain] = []
         feedbacks = self._reading["observed"] if execution.observed else []
@@ -86,15 +90,13 @@ class Corpus:
             feedbacks = self._reading["counts"] + feedbacks
         if (trace := execution.trace) is not None:
             # A stored input may have been kept for any one site.
-            sites = (
-                filter(self._is_due, trace.sites) if self.is_large and not stored else trace.sites
-            )
+            sites = filter(self._is_due, trace.sites) if is_large and not stored else trace.sites
             execution.operands = list(
                 filter(None, map(trace.operands, self._changed(trace, sites)))
             )
             feedbacks = feedbacks + self._reading["trace"]
         for feedback in feedbacks:
-            gains += () if self.is_large and feedback.is_costly else feedback.gains(execution)
+            gains += () if is_large and feedback.is_costly else feedback.gains(execution)
         return gains
 
     def shown_by(self, execution: Execution, gains: Sequence[Gain]) -> list[Gain]:

@@ -66,13 +66,13 @@ class Goals:
             + eagerness * (_ORDERED if Test.EQUAL < each[-1].test < Test.IN else 1)
             for urgency, (_, each) in zip(urgencies, goals, strict=True)
         ]
+        for at, (_, each) in enumerate(goals if self._favoured else ()):
+            weights[at] *= self._favoured.get(each[0].site, 1)
         count = min(most, int(tries_per_goal * sum(weights) + random()))
-        ranks = self._corpus.steering.ranks if self._corpus.is_large else {}
-        for at, (_, each) in enumerate(goals if ranks or self._favoured else ()):
-            site = each[0].site
+        ranks = self._corpus.steering.ranks
+        for at, (_, each) in enumerate(goals if self._corpus.is_large else ()):
             # Among hundreds, one that is unmet in the project's own code must not wait its turn.
-            boost = 1 + _OWN * ranks.get(site, 0) * urgencies[at] ** 2
-            weights[at] *= boost * self._favoured.get(site, 1)
+            weights[at] *= 1 + _OWN * ranks.get(each[0].site, 0) * urgencies[at] ** 2
         if len(self._tried) > _MOST_REMEMBERED:
             self._tried.clear()
         chosen = []

@@ -12,6 +12,7 @@ from fuzzbridge.bridge import examples, lambdas, reference
 from fuzzbridge.bridge.executor import Executor
 from fuzzbridge.bridge.outcomes import REJECTED
 from fuzzbridge.bridge.symbolic import Explorer
+from fuzzbridge.checks.refusals import ON_REFUSAL
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.current_input import MARSHAL_VERSION
 from fuzzbridge.choices.dissection import assemble
@@ -63,12 +64,15 @@ class Runner:
         """The `effort` as the last trial began."""
         self.dull: Container[bytes] = ()
         """Counts that are known to show nothing. Without any, each trial is one execution."""
-        self.size_limit, self.steering = SizeLimit(), Steering(link.root, executor.test_file)
+        self.size_limit, self.steering = SizeLimit(), Steering(link.root)
         self.until = 0.0
         """The `effort` at which a burst is interrupted."""
         self._trace: Trace | None = None
         self._observed: Any = None
         executor.observe = self._observe
+        listeners = getattr(executor.state.test, ON_REFUSAL, None)
+        if listeners is not None and plan.reach is Reach.INSTRUMENTED:
+            listeners[:] = [self.instrumenter.refusal_counter()]
 
     @contextmanager
     def instrumenting(self) -> Iterator[None]:

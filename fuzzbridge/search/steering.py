@@ -12,8 +12,8 @@ _IN_THE_TEST, _IN_A_LIBRARY = 3.0, 0.25
 
 
 class Steering:
-    def __init__(self, root: Path, test_file: str) -> None:
-        self._root, self._test_file = root, test_file
+    def __init__(self, root: Path) -> None:
+        self._root = root
         self.counters: dict[int, float] = {}
         self.sites: dict[int, float] = {}
         """How much each is favoured, where that is more than 1."""
@@ -26,7 +26,8 @@ class Steering:
         for file in filter(None, instrumenter.files.values()):
             if file not in self._ranked:
                 self._ranked.add(file)
-                self.ranks |= dict.fromkeys(file.compiled.site_lines, self._rank(file))
+                rank = _IN_THE_TEST if file.name == instrumenter.test_file else self._rank(file)
+                self.ranks |= dict.fromkeys(file.compiled.site_lines, rank)
             if aims := dict(file.aims()):
                 self._aim(file, aims)
 
@@ -35,8 +36,6 @@ class Steering:
         return max(map(self.counters.__getitem__, self.counters.keys() & counters), default=1.0)
 
     def _rank(self, file: File) -> float:
-        if file.name == self._test_file:
-            return _IN_THE_TEST
         return 1.0 if is_in_project(shown_name(file.name, self._root)) else _IN_A_LIBRARY
 
     def _aim(self, file: File, aims: dict[int, int]) -> None:
