@@ -256,6 +256,22 @@ def one_subtree_twice_over(tree):
     reach(bytes(height(tree))[3:])
 
 
+def remainder_behind_a_checksum(data):
+    body = data[:-4]
+    if len(body) > 3 and zlib.crc32(body) == int.from_bytes(data[-4:]):
+        reach(int.from_bytes(body[:4]) * 7 % 100_003 == 4242)
+
+
+def ratio_among_conditions(numbers):
+    first, second, third = numbers
+    is_ratio, is_offset = first * 977 == second * 613, third == first + 5
+    reach(all([is_ratio, is_offset, first > 10**8, first < 10**8 + 10**4]))
+
+
+def narrow_bucket(number):
+    reach((number * 48_271 + 2**30) % 2_147_483_647 < 2)
+
+
 WORD = st.integers(0, 2**32 - 1)
 PUZZLES = {
     masks: st.tuples(WORD, WORD, WORD),
@@ -283,6 +299,9 @@ PUZZLES = {
     three_remainders: st.integers(0, 10**12),
     word_in_packed_numbers: st.lists(WORD),
     one_subtree_twice_over: st.recursive(WORD, lambda child: st.tuples(child, child)),
+    remainder_behind_a_checksum: st.binary(),
+    ratio_among_conditions: st.tuples(WORD, WORD, WORD),
+    narrow_bucket: WORD,
 }
 
 

@@ -15,11 +15,13 @@ from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.knobs import Knob, knobs_of
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search import roots
+from fuzzbridge.search.repair import checksums_of, repaired
 from fuzzbridge.search.trial import Execution, Trial, Trials
 
 _MOST_PARTS = 64
 _KNOBS_TRIED, _KNOBS_TURNED = 12, 3
 _STRIDES_TRIED, _FAR = 12, 31
+_ORDERED = (Test.LESS, Test.GREATER)
 
 Probing: TypeAlias = Generator[Trial, Execution, roots.Pair | None]
 
@@ -35,12 +37,13 @@ def solve(
         comparison = comparison._replace(position=int(context.random() * (room + 1)))
     knobs = knobs_of(context, parent)
     context.fresh.generator.shuffle(knobs)
-    experiment = _Experiment(context, parent.choices, comparison)
+    experiment = _Experiment(context, parent, comparison)
     # An operand may overflow a float, or turn into one.
     with suppress(OverflowError, ValueError, TypeError):
         knobs.sort(key=lambda knob: knob.read(parent.choices) not in comparison[2:4])
         if knobs and type(comparison.left) is int and context.random() < 0.5:
-            knobs[0] = yield from _in_step(context, parent, knobs[0])
+            knob = yield from _in_step(context, parent, knobs[0])
+            knobs = knobs if knob is knobs[0] else [knob]
         yield from experiment.solve(knobs)
     return experiment.solution()
 
@@ -79,24 +82,33 @@ def _in_step(
 
 
 class _Experiment:
-    def __init__(
-        self, context: MutationContext, choices: list[Choice], comparison: Comparison
-    ) -> None:
-        self._generator, self._comparison = context.fresh.generator, comparison
-        self._choices, self._pairs = choices, self._numbers(comparison)
+    def __init__(self, context: MutationContext, parent: Parent, comparison: Comparison) -> None:
+        self._context, self._comparison = context, comparison
+        self._generator = context.fresh.generator
+        self._guards = checksums_of(context, parent)
+        self._beyond = 0
+        _, test, left, right, _, _ = comparison
+        if test in _ORDERED and type(left) is type(right) is int and context.random() < 0.5:
+            # Next to the root of a remainder or a hash there may be any value.
+            self._beyond = 1 if left < right else -1
+        self._choices, self._pairs = parent.choices, self._numbers(comparison)
         """The input that has come nearest, and its operands."""
         self._part = 0
+        self._slopes: dict[Knob, int] = {}
+        """What one step of each does to the present part."""
 
     def solve(self, knobs: list[Knob]) -> Trials:
         """Part by part, each with the knobs that turn out to move it."""
         for _ in range(_MOST_PARTS if self._pairs else 0):
             unequal = (at for at, (left, right) in enumerate(self._pairs) if left != right)
             self._part = next(unequal, len(self._pairs) - 1)
-            was_equal, turned = not self._gap(), 0
+            was_equal, turned, self._slopes = not self._gap(), 0, {}
             for knob in knobs[:_KNOBS_TRIED]:
                 turned += yield from self._turn(knob)
                 if turned == _KNOBS_TURNED or (turned and not self._gap()):
                     break
+            if self._gap() and len(self._slopes) > 1:
+                yield from self._turn_two()
             if self._gap() or was_equal or len(self._pairs) == 1:
                 return
             # The next part most likely comes from the next place.
@@ -116,7 +128,9 @@ class _Experiment:
         for other in self._nudges(knob, x):
             pair = yield from self._probe(knob.turned(start, other))
             if pair is not None and pair[0] - pair[1] != here[0] - here[1]:
-                known[other] = pair
+                known[other], rise = pair, pair[0] - pair[1] - here[0] + here[1]
+                if type(rise) is type(x) is int and abs(other - x) == 1:
+                    self._slopes[knob] = rise * (other - x)
                 break
         else:
             return False
@@ -126,11 +140,20 @@ class _Experiment:
                 if (x := tries.send(pair)) not in known:
                     known[x] = yield from self._probe(knob.turned(start, x))
                 pair = known[x]
-        if not self._gap() and self._comparison.test in (Test.LESS, Test.GREATER):
+        if not self._gap() and self._comparison.test in _ORDERED:
             for near in _neighbours(knob.read(solved := self._choices)):
                 if knob.low <= near <= knob.high:
                     yield Trial(knob.turned(solved, near), traced=True)
         return True
+
+    def _turn_two(self) -> Trials:
+        """Each alone may step over the root, as with a ratio or a weighted sum."""
+        (one, slope), (other, other_slope) = list(self._slopes.items())[:2]
+        choices, (left, right) = self._choices, self._pairs[self._part]
+        for steps, other_steps in roots.steps_of_two(left - right, slope, other_slope):
+            x, y = one.read(choices) + steps, other.read(choices) + other_steps
+            if one.low <= x <= one.high and other.low <= y <= other.high and self._gap():
+                yield from self._probe(other.turned(one.turned(choices, x), y))
 
     def _nudges(self, knob: Knob, x: Any) -> Iterator[Any]:
         """A small one keeps to the same path. A large one gets through a mask or a rounding."""
@@ -145,6 +168,9 @@ class _Experiment:
 
     def _probe(self, choices: list[Choice]) -> Probing:
         execution, wanted = (yield Trial(choices, traced=True)), self._comparison
+        if self._guards and execution.trace and wanted.site not in execution.trace.sites:
+            execution = yield from repaired(self._context, self._guards, choices)
+            choices = execution.record.choices if execution.record else choices
         operands = execution.trace and execution.trace.operands(wanted.site)
         if not operands or wanted.turn >= len(operands.lefts):
             return None
@@ -166,7 +192,7 @@ class _Experiment:
         _, test, left, right, position, _ = comparison
         if test > Test.IN and type(left) is type(right) and type(left) in (str, bytes):
             left = left[position:][: len(right)] if test is not Test.SUFFIX else left[-len(right) :]
-        return list(islice(numbers_of(left, right), _MOST_PARTS))
+        return [(a, b + self._beyond) for a, b in islice(numbers_of(left, right), _MOST_PARTS)]
 
 
 def _neighbours(x: Any) -> tuple[Any, ...]:

@@ -1,12 +1,14 @@
 """Restores what was equal in a parent and is not in its mutant, such as a checksum or a length."""
 
+from collections.abc import Generator
+
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.sites import Test
 from fuzzbridge.mutate import hints
 from fuzzbridge.mutate.context import MutationContext
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.preparation import parent_from
-from fuzzbridge.search.trial import Execution, Trial, Trials
+from fuzzbridge.search.trial import Execution, Trial
 
 _REPAIRS = 3
 _TRIES = 8
@@ -18,12 +20,22 @@ def equalities_of(parent: Parent) -> list[int]:
     return list(dict.fromkeys(c.site for c in equal if type(c.left) is int))
 
 
-def repaired(context: MutationContext, equalities: list[int], choices: list[Choice]) -> Trials:
-    """Run a mutant, and mend it."""
+def checksums_of(context: MutationContext, parent: Parent) -> list[int]:
+    """The equalities that are unlikely to be with a constant, a count or a position."""
+    holds = context.fresh.dictionary.holds
+    equal = (c for c in parent.comparisons if c.test is Test.EQUAL and c.left == c.right)
+    sums = (c for c in equal if type(c.left) is int and c.left > 64 and not holds(c.left))
+    return list(dict.fromkeys(c.site for c in sums))
+
+
+def repaired(
+    context: MutationContext, equalities: list[int], choices: list[Choice]
+) -> Generator[Trial, Execution, Execution]:
+    """Run a mutant, and mend it. Returns the last execution, which is recorded."""
     execution = yield Trial(choices, traced=True, recorded=True)
     for _ in range(_REPAIRS):
         if not (broken := _broken(execution, equalities)) or not (mutant := parent_from(execution)):
-            return
+            break
         site = context.pick(broken)
         comparisons = [each for each in mutant.comparisons if each.site == site]
         for _ in range(_TRIES if comparisons else 0):
@@ -38,7 +50,8 @@ def repaired(context: MutationContext, equalities: list[int], choices: list[Choi
                     mutant = moved
                     comparisons = [e for e in moved.comparisons if e.site == site] or comparisons
         else:
-            return
+            break
+    return execution
 
 
 def _broken(execution: Execution, equalities: list[int]) -> list[int]:

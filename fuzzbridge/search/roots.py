@@ -5,7 +5,7 @@ Its caller stops it on success.
 """
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from fractions import Fraction
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
@@ -46,6 +46,15 @@ def tries(known: dict[Any, Pair], low: Any, high: Any, generator: Random) -> Tri
         yield from _bits(x, pair, high)
         if wraps and max(map(abs, (*pair, *other_pair))) < 4 * _SCANNED:
             yield from _scan(x, low, high)
+
+
+def steps_of_two(gap: int, slope: int, other_slope: int) -> Iterator[tuple[int, int]]:
+    """The two shortest ways to close the gap with whole steps of two lines."""
+    if gap % (common := math.gcd(slope, other_slope)) == 0:
+        period = abs(other_slope) // common
+        forwards = -gap // common * pow(slope // common, -1, period) % period
+        for steps in sorted((forwards, forwards - period), key=abs):
+            yield steps, (-gap - slope * steps) // other_slope
 
 
 def _line(a: Point, b: Point, low: Any, high: Any) -> Generator[Any, Pair | None, bool]:

@@ -1,6 +1,8 @@
 """Conditions that hold together, though no branch says so."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from functools import cached_property
 from itertools import repeat
 from operator import is_
 
@@ -12,9 +14,15 @@ from fuzzbridge.search.trial import Execution
 class Conjunctions(Feedback):
     reads, worth, share = "trace", 0.6, 0.7
 
+    @cached_property
+    def _sites(self) -> defaultdict[Hashable, set[int]]:
+        """By function."""
+        return defaultdict(set)
+
     def scores(self, execution: Execution) -> Scores:
         together: dict[Feature, int] = {}
         for site, results in execution.trace.noted(Test.TRUTH) if execution.trace else ():
+            self._sites[function_of(site)].add(site)
             for truth in (True, False):
                 if any(map(is_, results, repeat(truth))):
                     feature = "together", function_of(site), truth
@@ -22,7 +30,7 @@ class Conjunctions(Feedback):
         return [(feature, count) for feature, count in together.items() if count > 1]
 
     def slopes(self) -> Iterable[Feature]:
-        return self.best
+        return [at for at, best in self.best.items() if best.score < len(self._sites[at[1]])]
 
 
 class Combinations(Feedback):

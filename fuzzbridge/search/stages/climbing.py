@@ -12,6 +12,7 @@ from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.experiment import solve
 from fuzzbridge.search.feedback import Feature, Feedback
+from fuzzbridge.search.feedbacks.conjunctions import Conjunctions
 from fuzzbridge.search.feedbacks.nearness import EQUAL, Nearness
 from fuzzbridge.search.feedbacks.outcomes import Outcomes
 from fuzzbridge.search.preparation import parent_from
@@ -19,8 +20,9 @@ from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials, size_of
 
 _MUTANTS = 24
-_SOLVING = 0.04
+_SOLVING, _SOLVING_CONJUNCTIONS = 0.04, 0.4
 _GRADED = 6
+_MANY_CONDITIONS, _PROMISE, _PROMISING_TURNS = 3, 5.0, 30
 _IS_FALSE = {Test.EQUAL: ne, Test.LESS: gt, Test.GREATER: lt}
 
 
@@ -30,11 +32,17 @@ class _Climb:
     turns: int = 0
     """Since the score last rose."""
     base: Parent | None = None
+    is_promising: bool = False
+    """Many conditions that hold together, where yet more could, are seldom there by chance."""
+
+    @property
+    def promise(self) -> float:
+        return _PROMISE * self.is_promising / (1 + self.turns / _PROMISING_TURNS)
 
 
 class Climbing(Stage):
     share, delay, stamina = 2.5, 0.005, 0.7
-    _is_graded = False
+    _is_graded, _promise = False, 0.0
 
     @cached_property
     def _climbs(self) -> dict[tuple[Feedback, Feature], _Climb]:
@@ -42,7 +50,7 @@ class Climbing(Stage):
 
     def stamina_now(self) -> float:
         """A score that has risen step by step may well rise again, after a long time."""
-        return self.stamina if self._is_graded else super().stamina_now()
+        return max(self._promise, self.stamina if self._is_graded else super().stamina_now())
 
     def trials(self) -> Trials:
         context, slopes = self.context, list(self._slopes())
@@ -50,18 +58,22 @@ class Climbing(Stage):
         if not slopes:
             return
         self._is_graded = any(each.best[at].improvements >= _GRADED for each, at, _ in slopes)
-        feedback, feature, climb = min(
-            slopes, key=lambda slope: (1 + slope[2].turns) * context.random() / slope[0].share ** 2
-        )
+        self._promise = max(climb.promise for *_, climb in slopes)
+        weights = [
+            (each.share**2 + 3 * climb.promise) / (1 + climb.turns) for each, _, climb in slopes
+        ]
+        [(feedback, feature, climb)] = context.fresh.generator.choices(slopes, weights)
         climb.turns += 1
         if climb.base is None or context.random() < 0.05:
             entry = feedback.best[feature].entry
             climb.base = (yield from self.parent_of(entry)) if entry else None
         is_traced = feedback.reads == "trace"
+        # What one solution breaks, the next can mend with another part of the input.
+        solving = _SOLVING_CONJUNCTIONS if type(feedback) is Conjunctions else _SOLVING
         for _ in range(_MUTANTS):
             if (base := climb.base) is None:
                 return
-            is_solving = context.random() < _SOLVING and bool(numeric := _unmet(base))
+            is_solving = context.random() < solving and bool(numeric := _unmet(base))
             moves = (
                 solve(context, base, context.pick(numeric))
                 if is_solving
@@ -102,6 +114,9 @@ class Climbing(Stage):
                 climb = self._climbs.get((feedback, feature))
                 if climb is None or climb.score < best.score:
                     climb = self._climbs[feedback, feature] = _Climb(best.score)
+                    climb.is_promising = (
+                        type(feedback) is Conjunctions and best.score >= _MANY_CONDITIONS
+                    )
                 if best.entry is not None:
                     yield feedback, feature, climb
 

@@ -19,7 +19,7 @@ _LONGEST = 200
 
 
 class Completion(Stage):
-    share, delay, stamina = 2.0, 0.01, 0.4
+    share, delay, stamina = 3.0, 0.01, 0.4
 
     def trials(self) -> Trials:
         context, parent = self.context, (yield from self.next_parent())

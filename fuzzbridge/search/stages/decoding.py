@@ -6,7 +6,7 @@ from fuzzbridge.search.trial import Trial, Trials
 
 
 class Decoding(Comparisons):
-    share = 1.8
+    share = 3.0
 
     def trials(self) -> Trials:
         context, parent = self.context, (yield from self.next_parent())

@@ -17,7 +17,7 @@ _LEAST_PATIENCE = 0.004
 
 
 class Growth(Stage):
-    share, delay, stamina = 0.7, 0.02, 0.3
+    share, delay, stamina = 1.0, 0.02, 0.3
 
     def trials(self) -> Trials:
         context, parent = self.context, (yield from self.next_parent())

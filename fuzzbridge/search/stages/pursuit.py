@@ -20,7 +20,7 @@ from fuzzbridge.search.trial import Trial, Trials
 _STEPS = 24
 _TRIES = 6
 _MOST_STALLS = 3
-_SOLVING = 0.5
+_SOLVING, _CORNERS = 0.5, 0.5
 
 
 class Pursuit(Comparisons):
@@ -58,9 +58,11 @@ class Pursuit(Comparisons):
                 further := (yield from _if_further(parent, choices))
             ):
                 return further
-        equalities = [each for each, _ in goals if each.test is Test.EQUAL]
-        if equalities and context.random() < _SOLVING:
-            solved = yield from solve(context, parent, equalities[0])
+        # Where the bounds of several inequalities meet, a bug is likelier than at any one.
+        last = Test.GREATER if context.random() < _CORNERS else Test.EQUAL
+        numeric = [each for each, _ in goals if each.test <= last]
+        if numeric and context.random() < _SOLVING:
+            solved = yield from solve(context, parent, numeric[0])
             return (yield from _if_further(parent, solved)) if solved else None
         return None
 
