@@ -25,6 +25,7 @@ from fuzzbridge.draft.subjects import Subject
 _MOST_SAMPLED, _LONGEST_LITERAL = 12, 80
 _TEXT = re.compile(r"\((text|string|markup|html|markdown|template)\)|^from_?(str|string|text)\(")
 """Of `function(parameter)`."""
+_CHARACTER = re.compile(r"[uw]?(c|ch|chr|char)|character|letter")
 _VARIED, _MOST_ARGUMENTS = 5, 7
 _SMALL, _LARGE = 1000, 2**64
 # The share of random values that may fail before the strategy, and not the code, is to blame.
@@ -122,11 +123,8 @@ def _by_type(
         tolerance = _SEEN_IN_CONTAINERS if hasattr(hint, "__args__") else _SEEN
     elif hint not in (str, bytes) and not hints.is_union(hint):
         tolerance = _SEEN
-    if (
-        hint is str
-        and len(set(map(str, seen))) >= _VARIED
-        and {len(str(value)) for value in seen} == {1}
-    ):
+    is_shown = len(set(map(str, seen))) >= _VARIED or _CHARACTER.fullmatch(parameter.name)
+    if hint is str and is_shown and all(len(str(value)) == 1 for value in seen):
         strategy: st.SearchStrategy[Any] = st.characters(codec="utf-8")
     elif hint in (int, float) and (is_narrow or is_inferred):
         strategy = _numbers(hint, seen, is_narrow)

@@ -152,7 +152,8 @@ class _Experiment:
         choices, (left, right) = self._choices, self._pairs[self._part]
         for steps, other_steps in roots.steps_of_two(left - right, slope, other_slope):
             x, y = one.read(choices) + steps, other.read(choices) + other_steps
-            if one.low <= x <= one.high and other.low <= y <= other.high and self._gap():
+            # Both ways are run, since one may cross some other bound.
+            if one.low <= x <= one.high and other.low <= y <= other.high:
                 yield from self._probe(other.turned(one.turned(choices, x), y))
 
     def _nudges(self, knob: Knob, x: Any) -> Iterator[Any]:
