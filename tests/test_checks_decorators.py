@@ -92,6 +92,7 @@ def endless():
         (lambda text: int(text), "by accident", ValueError),
         (lambda text: int(text * 5000), "1", None),
         (lambda text: [][0], "unlisted", IndexError),
+        (lambda text: open(text).close(), "no such file", None),
         (lambda text: checks.equal(text, 1), "a check", checks.CheckFailed),
         (lambda text: checks.round_trip(str, json.loads, text), "its own result", ValueError),
         (lambda text: checks.idempotent({"a": "b"}.__getitem__, text), "a", KeyError),

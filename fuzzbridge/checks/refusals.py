@@ -22,6 +22,8 @@ ON_REFUSAL = "fuzzbridge_on_refusal"
 """An attribute of a test that may raise: a list of what to call when the code refuses an input."""
 
 _VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError, SyntaxError)
+_NO_SUCH_FILE = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
+"""An input may name a file to be read, as an include does."""
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _TESTING = ("fuzzbridge", "hypothesis", "_pytest")
 _SHALLOW = 64
@@ -70,8 +72,10 @@ def is_refusal(
         return True
     if isinstance(error, OSError) and error.errno == errno.EOVERFLOW:
         return OverflowError in refusals
-    is_validation = _is_of_a_dependency(error) or (
-        isinstance(error, _VALIDATING) and is_deliberate(error)
+    is_validation = (
+        isinstance(error, _NO_SUCH_FILE)
+        or _is_of_a_dependency(error)
+        or (isinstance(error, _VALIDATING) and is_deliberate(error))
     )
     return not hasattr(error, IS_FAILURE) and (isinstance(error, refusals) or is_validation)
 

@@ -36,10 +36,10 @@ def _gap(context: MutationContext, width: int) -> timedelta:
 
 
 def _edge(context: MutationContext, moment: datetime) -> datetime:
-    """Near the end of a year, of February or of another month, often in a leap year."""
+    """Near either end of a year or a month, often February, and often in a leap year."""
     year, roll = moment.year, context.random()
-    if roll < 0.6:
-        year = year // 4 * 4 if roll < 0.4 else year + context.pick((1, -1, -year % 100))
-    month = context.pick((12, 12, 2, 2, moment.month, 1 + int(context.random() * 12)))
-    end = datetime(year, month, calendar.monthrange(year, month)[1]) + _DAY
+    if roll < 0.5:
+        year = year // 4 * 4 if roll < 0.35 else year + context.pick((1, -1, -year % 100))
+    month = context.pick((12, 12, 1, 2, 2, moment.month, 1 + int(context.random() * 12)))
+    end = datetime(year, month, 1) + _DAY * calendar.monthrange(year, month)[1] * (month > 1)
     return end + (int(context.random() ** 2 * 9) * context.pick((1, -1)) - context.random()) * _DAY
