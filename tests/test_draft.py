@@ -471,6 +471,9 @@ def test_a_library_without_hints_is_drafted_from_its_unittest_file_and_its_names
         def render(template=""):
             return template.upper()
 
+        def minify(css):
+            return css.strip()
+
         def width(char: str):
             return 1 + (ord(char) > 255)
 
@@ -482,10 +485,6 @@ def test_a_library_without_hints_is_drafted_from_its_unittest_file_and_its_names
     status, output = project.command("draft", "notes", "--output", "test_drafted.py")
     assert status == 0 and "notes.initial: is in no `__all__`" in output, output
     run = project.run("test_drafted.py", runs=1000)
-    assert {name.split("_")[1] for name in run.targets} == {
-        "headline",
-        "render",
-        "matcher",
-        "width",
-    }
+    drafted = {name.split("_")[1] for name in run.targets}
+    assert drafted == {"headline", "render", "minify", "width", "matcher"}
     assert run.status == 0, run

@@ -23,7 +23,10 @@ from fuzzbridge.draft.evidence import Evidence
 from fuzzbridge.draft.subjects import Subject
 
 _MOST_SAMPLED, _LONGEST_LITERAL = 12, 80
-_TEXT = re.compile(r"\((text|string|markup|html|markdown|template)\)|^from_?(str|string|text)\(")
+_TEXT = re.compile(
+    r"\((s|te?xt|string|line|markup|html|xml|css|js|sql|markdown|template|ur[il])\)"
+    r"|^from_?(str|string|text)\("
+)
 """Of `function(parameter)`."""
 _CHARACTER = re.compile(r"[uw]?(c|ch|chr|char)|character|letter")
 _VARIED, _MOST_ARGUMENTS = 5, 7
