@@ -44,6 +44,7 @@ from fuzzbridge.search.runner import Runner
 from fuzzbridge.search.shares import Shares
 from fuzzbridge.search.size_limit import SizeLimit
 from fuzzbridge.search.stage import Stage
+from fuzzbridge.search.stages.solving import Solving
 from fuzzbridge.search.trial import Trial
 
 
@@ -310,6 +311,18 @@ PUZZLES = {
 def test_a_puzzle_is_solved(search, puzzle, seed):
     with pytest.raises(Reached):
         search(state_for(PUZZLES[puzzle], puzzle), 50_000, seed)
+
+
+def test_solving_survives_a_repair_that_moves_the_choices(search, monkeypatch):
+    def body(message):
+        items, size = message
+        if len(items) == size > 68:
+            max(size, 70)
+
+    monkeypatch.setattr(fuzzing, "STAGES", [Solving])
+    state = state_for(st.tuples(st.lists(st.none()), st.integers()), body)
+    stored = [tape.encode([*[True] * 90, False, 90])]
+    assert search(state, 2000, inputs=stored).runner.executor.executions == 2000
 
 
 def test_a_state_that_no_branch_shows_is_reached(search):

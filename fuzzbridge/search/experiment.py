@@ -85,7 +85,7 @@ class _Experiment:
     def __init__(self, context: MutationContext, parent: Parent, comparison: Comparison) -> None:
         self._context, self._comparison = context, comparison
         self._generator = context.fresh.generator
-        self._guards = checksums_of(context, parent)
+        self._guards, self._layout = checksums_of(context, parent), list(map(type, parent.choices))
         self._beyond = 0
         _, test, left, right, _, _ = comparison
         if test in _ORDERED and type(left) is type(right) is int and context.random() < 0.5:
@@ -171,7 +171,10 @@ class _Experiment:
         execution, wanted = (yield Trial(choices, traced=True)), self._comparison
         if self._guards and execution.trace and wanted.site not in execution.trace.sites:
             execution = yield from repaired(self._context, self._guards, choices)
-            choices = execution.record.choices if execution.record else choices
+            choices = execution.record.choices if execution.record else []
+            if list(map(type, choices)) != self._layout:
+                # The knobs would no longer point at their choices.
+                return None
         operands = execution.trace and execution.trace.operands(wanted.site)
         if not operands or wanted.turn >= len(operands.lefts):
             return None
