@@ -93,6 +93,8 @@ def endless():
         (lambda text: int(text * 5000), "1", None),
         (lambda text: [][0], "unlisted", IndexError),
         (lambda text: open(text).close(), "no such file", None),
+        (lambda data: open(b"folder/" + data + b".txt").close(), b"no such \xff", None),
+        (lambda text: open("templates/page.html").close(), "unnamed", FileNotFoundError),
         (lambda text: checks.equal(text, 1), "a check", checks.CheckFailed),
         (lambda text: checks.round_trip(str, json.loads, text), "its own result", ValueError),
         (lambda text: checks.idempotent({"a": "b"}.__getitem__, text), "a", KeyError),

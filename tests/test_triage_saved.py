@@ -1,5 +1,7 @@
 """A saved finding through later runs: failing, known, fixed, re-encoded or stale."""
 
+import pytest
+
 EDITED = """
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, rule
 
@@ -162,9 +164,11 @@ def test_a_value_that_holds_something_of_its_process_is_still_proven_fixed(proje
 
         TOKEN = os.urandom(8).hex()
 
-        @given(st.integers(0, 9).map(lambda n: (n, TOKEN, threading.get_ident(), hash((n, TOKEN)))))
-        def test_it(value):
-            assert value[0] != {}
+        row = st.integers(0, 9).map(lambda n: (n, TOKEN, threading.get_ident(), hash((n, TOKEN))))
+
+        @given(st.lists(row))
+        def test_it(rows):
+            assert all(row[0] != {} for row in rows)
     """
     project.write_test(test.format(7))
     assert project.run().status == 1
@@ -172,19 +176,28 @@ def test_a_value_that_holds_something_of_its_process_is_still_proven_fixed(proje
     assert [found["status"] for found in project.run().findings] == ["fixed"]
 
 
-def test_a_sample_whose_order_differs_in_each_process_is_not_called_fixed(project):
+@pytest.mark.parametrize(
+    ("strategy", "bad"),
+    [
+        ("st.sampled_from([f'name {(first + at) % 50}' for at in range(50)])", "name 40"),
+        ("st.sampled_from([2**40 + (first + at) % 50 for at in range(50)])", 2**40 + 40),
+        ("st.booleans().map(lambda flag: f'name {first + flag}')", "name 1"),
+        ("st.text().map(lambda text: f'name {first + len(text)}')", "name 1"),
+    ],
+)
+def test_a_sample_whose_order_differs_in_each_process_is_not_called_fixed(project, strategy, bad):
     test = """
         with open(__file__ + ".imports", "a") as imports:
             imports.write(".")
             first = {}
 
         # As a set of objects is ordered by their addresses.
-        @given(st.sampled_from([f"name {{(first + at) % 50}}" for at in range(50)]))
+        @given({})
         def test_it(name):
-            assert name != "name 40"
+            assert name != {!r}
     """
-    project.write_test(test.format(0))
+    project.write_test(test.format(0, strategy, bad))
     [found] = project.run().findings
-    project.write_test(test.format("imports.tell()"))
+    project.write_test(test.format("imports.tell()", strategy, bad))
     status, output = project.command("replay", found["file"])
-    assert status == 1 and output.startswith("STALE"), output
+    assert status == 1 and output.startswith(("STALE", "FAILING")), output

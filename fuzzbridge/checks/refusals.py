@@ -6,6 +6,7 @@ import functools
 import reprlib
 import sys
 from collections.abc import Callable, Iterable
+from pathlib import PurePath
 from types import TracebackType
 from typing import Any, ParamSpec
 
@@ -19,11 +20,13 @@ __tracebackhide__ = True
 IS_FAILURE = "fuzzbridge_is_failure"
 """An attribute of an error that was raised on a value which the code itself had made."""
 ON_REFUSAL = "fuzzbridge_on_refusal"
-"""An attribute of a test that may raise: a list of what to call when the code refuses an input."""
+"""An attribute of a test that may raise: what to call when the code refuses an input.
+
+It is a list, so that the copies that decorators make of it stay one object.
+"""
 
 _VALIDATING = (ValueError, TypeError, NotImplementedError, OverflowError, SyntaxError)
 _NO_SUCH_FILE = (FileNotFoundError, IsADirectoryError, NotADirectoryError)
-"""An input may name a file to be read, as an include does."""
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _TESTING = ("fuzzbridge", "hypothesis", "_pytest")
 _SHALLOW = 64
@@ -73,11 +76,23 @@ def is_refusal(
     if isinstance(error, OSError) and error.errno == errno.EOVERFLOW:
         return OverflowError in refusals
     is_validation = (
-        isinstance(error, _NO_SUCH_FILE)
+        (isinstance(error, _NO_SUCH_FILE) and _names(values, error))
         or _is_of_a_dependency(error)
         or (isinstance(error, _VALIDATING) and is_deliberate(error))
     )
     return not hasattr(error, IS_FAILURE) and (isinstance(error, refusals) or is_validation)
+
+
+def _names(values: Iterable[object], error: OSError) -> bool:
+    """Whether the input names the file, as an include does. The code may add folder and suffix."""
+    if not isinstance(error.filename, str | bytes | PurePath):
+        return is_deliberate(error)
+    stem = PurePath(_text(error.filename)).stem
+    return any(stem in _text(value) for value in values)
+
+
+def _text(value: object) -> str:
+    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
 
 
 def _is_of_a_dependency(error: BaseException) -> bool:

@@ -108,7 +108,8 @@ def _replay(judge: Judge, finding: Finding, worker: Worker | None) -> Routine[Ve
     # A crash may be saved before its values are known.
     if saved == Call() or not (parts := changed(verdict)):
         return verdict
-    if (yield from _are_incidental(parts, verdict, judge, case, limits)):
+    are_incidental = yield from _are_incidental(parts, verdict, judge, case, limits)
+    if are_incidental and not any(map(_is_hash, parts.values())):
         return verdict
     reencoder = worker if worker and worker.is_alive else (yield from judge.used(case))
     result = yield from judge.ask(reencoder, Reencode(finding.target, saved), limits)
@@ -118,6 +119,9 @@ def _replay(judge: Judge, finding: Finding, worker: Worker | None) -> Routine[Ve
         inputs = [*case.inputs[:-1], Input(finding.target, choices)]
         if not changed(again := (yield from attempt(replace(case, inputs=inputs)))):
             return again
+    elif are_incidental:
+        # No choices make the saved number, so it is no sample.
+        return verdict
     return replace(verdict, outcome="stale")
 
 
@@ -142,11 +146,24 @@ def _are_incidental(
     steady = [part for part, tree in parts.items() if part not in fresh and not _is_hash(tree)]
     enclosing = {part[:depth] for part in steady for depth in range(1, len(part) + 1)}
     for at, choice in enumerate(choices):
-        if type(choice) is int and steady and worker.is_alive:
-            other = yield from call_of([*choices[:at], abs(choice - 1), *choices[at + 1 :]])
-            if other != Call() and not enclosing.isdisjoint(other_parts(first, other)):
+        if steady and worker.is_alive:
+            other = yield from call_of([*choices[:at], _beside(choice), *choices[at + 1 :]])
+            # A flag that ends a list takes what is in it away, without deciding it.
+            decided = set(steady) if type(choice) is bool else enclosing
+            if other != Call() and not decided.isdisjoint(other_parts(first, other)):
                 return False
     return worker.is_alive and first != Call()
+
+
+def _beside(choice: Choice) -> Choice:
+    match choice:
+        case bool():
+            return not choice
+        case str():
+            return choice[1:] if choice else "0"
+        case bytes():
+            return choice[1:] if choice else b"0"
+    return abs(choice - 1)
 
 
 def _is_hash(tree: Tree) -> bool:
