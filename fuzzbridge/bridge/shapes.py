@@ -146,6 +146,7 @@ def filtered_sample(source: Replay, count: int, candidate: Callable[[int], Any])
     index = source.leaf(indexes(count))
 
     def draw() -> Any:
+        # Most first tries succeed, and need no set.
         if (value := candidate(at := index())) is not REFUSED:
             return value
         refused = {at}

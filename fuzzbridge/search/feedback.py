@@ -45,6 +45,10 @@ class Feedback:
     """Whether it is left out in a large program, where its features would swamp the search."""
     most: ClassVar[float] = math.inf
     """Features for each subject."""
+    solving: ClassVar[float] = 0.04
+    """The part of a climb's moves that solve a comparison."""
+    promising: ClassVar[float] = math.inf
+    """The score that is seldom reached by chance, so that its climb deserves more time."""
 
     def __init__(self, constants: Constants) -> None:
         self.constants = constants

@@ -1,6 +1,6 @@
 """Restores what was equal in a parent and is not in its mutant, such as a checksum or a length."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.instrument.sites import Test
@@ -15,17 +15,15 @@ _TRIES = 8
 _ONWARDS = 0.5
 
 
-def equalities_of(parent: Parent) -> list[int]:
+def equalities_of(parent: Parent, where: Callable[[int], bool] = lambda _: True) -> list[int]:
     equal = (c for c in parent.comparisons if c.test is Test.EQUAL and c.left == c.right)
-    return list(dict.fromkeys(c.site for c in equal if type(c.left) is int))
+    return list(dict.fromkeys(c.site for c in equal if type(c.left) is int and where(c.left)))
 
 
 def checksums_of(context: MutationContext, parent: Parent) -> list[int]:
     """The equalities that are unlikely to be with a constant, a count or a position."""
     holds = context.fresh.dictionary.holds
-    equal = (c for c in parent.comparisons if c.test is Test.EQUAL and c.left == c.right)
-    sums = (c for c in equal if type(c.left) is int and c.left > 64 and not holds(c.left))
-    return list(dict.fromkeys(c.site for c in sums))
+    return equalities_of(parent, lambda value: value > 64 and not holds(value))
 
 
 def repaired(

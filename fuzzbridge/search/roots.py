@@ -50,11 +50,16 @@ def tries(known: dict[Any, Pair], low: Any, high: Any, generator: Random) -> Tri
 
 def steps_of_two(gap: int, slope: int, other_slope: int) -> Iterator[tuple[int, int]]:
     """The two shortest ways to close the gap with whole steps of two lines."""
-    if gap % (common := math.gcd(slope, other_slope)) == 0:
-        period = abs(other_slope) // common
-        forwards = -gap // common * pow(slope // common, -1, period) % period
-        for steps in sorted((forwards, forwards - period), key=abs):
+    if gap % math.gcd(slope, other_slope) == 0:
+        for steps in sorted(_steps_to_a_multiple(gap, slope, abs(other_slope)), key=abs):
             yield steps, (-gap - slope * steps) // other_slope
+
+
+def _steps_to_a_multiple(gap: int, slope: int, modulus: int) -> tuple[int, int]:
+    """Forwards and backwards. What divides both slope and modulus must divide the gap."""
+    period = modulus // (common := math.gcd(slope, modulus))
+    forwards = -gap // common * pow(slope // common, -1, period) % period
+    return forwards, forwards - period
 
 
 def _line(a: Point, b: Point, low: Any, high: Any) -> Generator[Any, Pair | None, bool]:
@@ -104,11 +109,9 @@ def _remainder(here: Point, low: Any, high: Any, generator: Random) -> Tries:
     while modulus > 1 and here.gap % (common := math.gcd(slope, modulus)):
         modulus //= common // math.gcd(common, here.gap)
     if modulus > 1:
-        period = modulus // common
-        x = here.x + -here.gap // common * pow(slope // common, -1, period) % period
-        for near in (x, x - period):
-            if low <= near <= high:
-                yield near
+        for steps in _steps_to_a_multiple(here.gap, slope, modulus):
+            if low <= here.x + steps <= high:
+                yield here.x + steps
 
 
 def _bits(x: int, pair: Pair, high: Any) -> Tries:

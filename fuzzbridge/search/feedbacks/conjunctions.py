@@ -13,6 +13,8 @@ from fuzzbridge.search.trial import Execution
 
 class Conjunctions(Feedback):
     reads, worth, share = "trace", 0.6, 0.7
+    # What one solution breaks, the next can mend with another part of the input.
+    solving, promising = 0.4, 3
 
     @cached_property
     def _sites(self) -> defaultdict[Hashable, set[int]]:

@@ -12,7 +12,6 @@ from fuzzbridge.mutate.mutator import mutate
 from fuzzbridge.mutate.parent import Parent
 from fuzzbridge.search.experiment import solve
 from fuzzbridge.search.feedback import Feature, Feedback
-from fuzzbridge.search.feedbacks.conjunctions import Conjunctions
 from fuzzbridge.search.feedbacks.nearness import EQUAL, Nearness
 from fuzzbridge.search.feedbacks.outcomes import Outcomes
 from fuzzbridge.search.preparation import parent_from
@@ -20,20 +19,18 @@ from fuzzbridge.search.stage import Stage
 from fuzzbridge.search.trial import Trial, Trials, size_of
 
 _MUTANTS = 24
-_SOLVING, _SOLVING_CONJUNCTIONS = 0.04, 0.4
 _GRADED = 6
-_MANY_CONDITIONS, _PROMISE, _PROMISING_TURNS = 3, 5.0, 30
+_PROMISE, _PROMISING_TURNS = 5.0, 30
 _IS_FALSE = {Test.EQUAL: ne, Test.LESS: gt, Test.GREATER: lt}
 
 
 @dataclass
 class _Climb:
     score: float
+    is_promising: bool
     turns: int = 0
     """Since the score last rose."""
     base: Parent | None = None
-    is_promising: bool = False
-    """Many conditions that hold together, where yet more could, are seldom there by chance."""
 
     @property
     def promise(self) -> float:
@@ -55,10 +52,10 @@ class Climbing(Stage):
     def trials(self) -> Trials:
         context, slopes = self.context, list(self._slopes())
         self.unvisited.clear()
+        self._promise = max((climb.promise for *_, climb in slopes), default=0.0)
         if not slopes:
             return
         self._is_graded = any(each.best[at].improvements >= _GRADED for each, at, _ in slopes)
-        self._promise = max(climb.promise for *_, climb in slopes)
         weights = [
             (each.share**2 + 3 * climb.promise) / (1 + climb.turns) for each, _, climb in slopes
         ]
@@ -68,12 +65,10 @@ class Climbing(Stage):
             entry = feedback.best[feature].entry
             climb.base = (yield from self.parent_of(entry)) if entry else None
         is_traced = feedback.reads == "trace"
-        # What one solution breaks, the next can mend with another part of the input.
-        solving = _SOLVING_CONJUNCTIONS if type(feedback) is Conjunctions else _SOLVING
         for _ in range(_MUTANTS):
             if (base := climb.base) is None:
                 return
-            is_solving = context.random() < solving and bool(numeric := _unmet(base))
+            is_solving = context.random() < feedback.solving and bool(numeric := _unmet(base))
             moves = (
                 solve(context, base, context.pick(numeric))
                 if is_solving
@@ -113,10 +108,8 @@ class Climbing(Stage):
                         continue
                 climb = self._climbs.get((feedback, feature))
                 if climb is None or climb.score < best.score:
-                    climb = self._climbs[feedback, feature] = _Climb(best.score)
-                    climb.is_promising = (
-                        type(feedback) is Conjunctions and best.score >= _MANY_CONDITIONS
-                    )
+                    climb = _Climb(best.score, best.score >= feedback.promising)
+                    self._climbs[feedback, feature] = climb
                 if best.entry is not None:
                     yield feedback, feature, climb
 
