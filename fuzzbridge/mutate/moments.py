@@ -15,6 +15,11 @@ def move(context: MutationContext, parent: Parent, choices: list[Any]) -> None:
     moments, roll = parent.moments, context.random()
     one = context.pick(moments)
     old = one.read(choices)
+    if roll < 0.12 and len(moments) > 1:
+        # Each to an edge of its own, as at both ends of one year.
+        for each in moments:
+            each.write(choices, _edge(context, old))
+        return
     if roll < 0.45:
         step = _edge(context, old) - old
         step = timedelta(step.days) if context.random() < 0.7 else step
