@@ -183,10 +183,9 @@ def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice
         # The next link of a chain starts where this one ends.
         at, other = context.pick(numbers), context.pick(numbers)
         varied[at], varied[other] = choices[other], choices[context.pick(parent.numbers)]
-    elif roll > 0.8 and (branches := _branches_before(parent, leaves)):
-        # The decoder bends the leaf to the other type: 1 becomes "1", 1.0 or True.
-        at = context.pick(branches)
-        varied[at] += context.pick((1, -1, 1, 2))
+    elif roll > 0.75 and (unions := _unions_of_leaves(parent, start, end)):
+        part = context.pick(unions)
+        varied[part.start : part.end] = _retyped(context, parent, part) or ()
     elif roll < 0.6 and leaves:
         at = context.pick(leaves)
         varied[at] = context.change(varied[at], parent.domains[at])
@@ -194,14 +193,25 @@ def copy_and_vary(context: MutationContext, parent: Parent, choices: list[Choice
         part = context.pick(parts)
         varied[part.start : part.end] = _regenerated(context, parent, part) or ()
     at = end if context.random() < 0.5 else _gap(context, span)
+    if at == end and context.random() < 0.25 and _fits(span.series, len(span.cuts) + 1):
+        # Twins with a near twin between them mislead code that looks only at neighbours.
+        varied += choices[start:end]
     choices[at:at] = varied[start:]
     return True
 
 
-def _branches_before(parent: Parent, leaves: list[int]) -> list[int]:
-    return [
-        at - 1 for at in leaves if at and getattr(parent.domains[at - 1], "role", "") == "branch"
-    ]
+def _unions_of_leaves(parent: Parent, start: int, end: int) -> list[Span]:
+    spans, domains = parent.spans_within(start, end), parent.domains
+    unions = (span for span in spans if getattr(domains[span.start], "role", "") == "branch")
+    return [span for span in unions if within(parent.leaves, span.start + 1, span.start + 2)]
+
+
+def _retyped(context: MutationContext, parent: Parent, union: Span) -> list[Choice] | None:
+    """The same value in another branch: 1 becomes "1", 1.0 or True."""
+    assert union.draw is not None
+    kept: list[Any] = parent.choices[union.start : union.end]
+    kept[0] += context.pick((1, -1, 1, -1, 2, -2))
+    return context.generate(union.draw, lambda d: d.bend(kept.pop(0)) if kept else d.simplest)
 
 
 def repeat_element(context: MutationContext, parent: Parent, choices: list[Choice]) -> bool:
