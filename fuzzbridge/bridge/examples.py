@@ -1,17 +1,14 @@
 """Turns values and foreign inputs into choices, and gathers those that a test already has."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from random import Random
 from typing import Any
 
 from hypothesis.control import BuildContext
 from hypothesis.errors import StopTest
-from hypothesis.internal.conjecture import providers
 from hypothesis.internal.conjecture.data import ConjectureData, DataObserver
 from hypothesis.internal.conjecture.providers import BytestringProvider
 from hypothesis.strategies._internal.lazy import unwrap_strategies
@@ -20,9 +17,9 @@ from fuzzbridge import limits
 from fuzzbridge.bridge.database import saved_by_hypothesis
 from fuzzbridge.bridge.handover import State
 from fuzzbridge.bridge.harness import harness_of
+from fuzzbridge.bridge.local_constants import pass_over_foreign_modules
 from fuzzbridge.choices import tape
 from fuzzbridge.choices.tape import Choice
-from fuzzbridge.findings.origins import Origin, origin_of
 from fuzzbridge.strategies import constructed
 
 _TRIES = 10
@@ -161,26 +158,16 @@ def fuzz_one_input_data(content: bytes, journal: Callable[[Choice], None]) -> Co
 
 def random_data(generator: Random, journal: Callable[[Choice], None]) -> ConjectureData:
     """Makes an input as Hypothesis's own generation does."""
-    _pass_over_foreign_modules(len(sys.modules))
+    pass_over_foreign_modules()
     return ConjectureData(random=generator, observer=_Journal(journal))
 
 
 def random_arguments(state: State, generator: Random) -> list[Choice]:
     """The choices of such an input, less what the test itself would draw. It does not run."""
-    _pass_over_foreign_modules(len(sys.modules))
+    pass_over_foreign_modules()
     data = ConjectureData(random=generator)
     # A strategy that really fails will fail in an execution too.
     with suppress(Exception, StopTest), BuildContext(data, wrapped_test=state.wrapped_test):
         for strategy in state.stuff.given_kwargs.values():
             data.draw(strategy)
     return list(data.choices)
-
-
-@lru_cache(1)
-def _pass_over_foreign_modules(count: int) -> None:
-    """Hypothesis takes up to a second to find the project's constants among so many modules."""
-    seen: set[int] = getattr(providers, "_seen_modules", set())
-    for module in list(sys.modules.values()):
-        file = vars(module).get("__file__") if type(module) is type(sys) else None
-        if type(file) is str and ("site-packages" in file or origin_of(file) is not Origin.USER):
-            seen.add(id(module))

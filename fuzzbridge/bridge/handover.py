@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 import pytest
 from hypothesis import HealthCheck, Phase, core, settings
 from hypothesis.internal import healthcheck
-from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import RuleBasedStateMachine
 from hypothesis.utils.conventions import not_set
 
@@ -83,14 +82,6 @@ def handing_over(test: Any, work: Callable[[State], None], call: int = 1) -> Ite
 
 def has_examples(test: Any) -> bool:
     return bool(getattr(test, "hypothesis_explicit_examples", ()))
-
-
-@contextmanager
-def without_constants() -> Iterator[None]:
-    """Hypothesis's plugin parses every local module for its generator, which we do not use."""
-    with pytest.MonkeyPatch.context() as patches:
-        patches.setattr(providers, "_get_local_constants", lambda: None, raising=False)
-        yield
 
 
 def generates(test: Any) -> bool:

@@ -14,6 +14,7 @@ from hypothesis.reporting import with_reporter
 
 from fuzzbridge import limits
 from fuzzbridge.bridge.handover import State
+from fuzzbridge.bridge.local_constants import pass_over_foreign_modules
 from fuzzbridge.bridge.outcomes import REJECTED, SKIPS, outcome_of, refuse_result
 from fuzzbridge.bridge.watch import watching
 from fuzzbridge.choices.tape import Choice
@@ -146,6 +147,7 @@ def shrink(
         if outcome is REJECTED:
             data.mark_invalid()
 
+    pass_over_foreign_modules()
     quiet = settings(state.settings, database=None, phases=[Phase.shrink])
     runner = _Runner(test, settings=quiet, random=Random(0), ignore_limits=True)
     with contextlib.suppress(RunIsComplete, Flaky):

@@ -11,6 +11,7 @@ from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 from hypothesis import is_hypothesis_test
 
 from fuzzbridge.bridge import handover
+from fuzzbridge.bridge.local_constants import without_constants
 from fuzzbridge.errors import UsageError
 from fuzzbridge.findings.ids import TargetId
 from fuzzbridge.targets import callers, scripts
@@ -67,7 +68,7 @@ class Collector:
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Iterator[None]:
         self._collected = items.copy()
-        with handover.without_constants():
+        with without_constants():
             return (yield)
 
     @pytest.hookimpl(wrapper=True)

@@ -67,6 +67,8 @@ class Finish(Job[None]):
     """Ends the pytest session, and then the process."""
 
     target: str = ""
+    is_judged: bool = True
+    """Whether anyone wants to know what fails only then."""
 
 
 @dataclass(frozen=True)

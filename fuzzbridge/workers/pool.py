@@ -189,14 +189,18 @@ class Pool:
             self._files = result.value.files | result.value.modules
         return result.value
 
-    def retire(self, worker: Worker, limits: Limits | None = None) -> Routine[JobResult[None]]:
+    def retire(
+        self, worker: Worker, limits: Limits | None = None, *, is_judged: bool = True
+    ) -> Routine[JobResult[None]]:
         """Have it end its session. The result holds what fails only then."""
         self._retiring.add(worker)
         try:
             if not (worker.is_ready() and worker.is_alive):
                 worker.kill()
                 return JobResult()
-            return (yield from ask(Request(worker, Finish(), limits or self.limits)))
+            return (
+                yield from ask(Request(worker, Finish(is_judged=is_judged), limits or self.limits))
+            )
         finally:
             self._retiring.discard(worker)
 
@@ -204,7 +208,7 @@ class Pool:
         """Retire it in the background."""
         if worker.is_alive and worker not in self._retiring:
             self._retiring.add(worker)
-            self._tasks.append(_Task(self.retire(worker), is_awaited=False))
+            self._tasks.append(_Task(self.retire(worker, is_judged=False), is_awaited=False))
 
     def settle(self) -> Routine[None]:
         """Wait until those that were dismissed hold no port or database."""

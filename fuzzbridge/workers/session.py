@@ -1,5 +1,6 @@
 """In a worker: an ordinary pytest session, whose run loop takes jobs from the coordinator."""
 
+import gc
 import os
 import sys
 from dataclasses import replace
@@ -145,5 +146,8 @@ class Session:
             if isinstance(job, Finish):
                 self._last = JobResult(late=server.leave_for(None))
                 self._link.current.tear_down()
+                if not job.is_judged:
+                    # pytest's last look for garbage is a third of a short process's work.
+                    gc.freeze()
                 return
             self._connection.send(server.serve(job, memory))
