@@ -405,6 +405,18 @@ def digit(character):
     return ord(character)
 
 
+def shout(text: str) -> str:
+    return text.replace("rare", "RARE")
+
+
+def unshout(text: str) -> str:
+    return text.replace("RARE!", "rare")
+
+
+def stamp(fmt: str) -> str:
+    return fmt.format(day=1) if fmt.startswith("{m") else fmt
+
+
 def store(name, value):
     return {"size": abs, "title": str.title}.get(name, repr)(value)
 
@@ -447,6 +459,7 @@ def test_values_that_a_function_was_never_meant_to_take_give_no_finding(project)
     run = project.run("test_drafted.py", "-k", "not test_reader_raises", runs=1500)
     names = {re.sub("^test_|_raises.*", "", name): each for name, each in run.targets.items()}
     drafted = "key reader_read signer signer_newest text_of decode count letter digit tokens"
+    drafted += " shout unshout stamp"
     assert sorted(names) == sorted(drafted.split()), run
     assert [each["arguments"] for each in run.findings] == [{"data": "b'LEN'"}], run
 

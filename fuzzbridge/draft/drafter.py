@@ -23,6 +23,7 @@ from fuzzbridge.harvest.calls import Observations
 _OFTEN, _NEARLY_ALL = 0.05, 0.8
 _PATH = re.compile(r"path|file|fname|folder|(^|_)(dir|directory|dirname|base|root)$")
 _PATTERN = re.compile(r"pattern|regex")
+_FORMAT = re.compile(r"(fmt|format)(_?str(ing)?|_spec)?")
 _SUPPORT = 3
 """The accepted values on which a guess must have held."""
 
@@ -170,6 +171,9 @@ class Drafter:
             allowed.add(UnicodeError)
         if any(_PATTERN.search(name) for name in sketch.given):
             allowed.add(re.error)
+        if any(map(_FORMAT.fullmatch, sketch.given)):
+            # These are how `str.format` refuses a field.
+            allowed |= {IndexError, KeyError}
         # Unless a docstring promises a narrower one, callers catch this.
         if not promised - {TypeError} and all(issubclass(kind, ValueError) for kind in shown):
             allowed.add(ValueError)

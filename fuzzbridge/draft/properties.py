@@ -17,7 +17,7 @@ from fuzzbridge.draft.subjects import Subject, is_in_package, members_of
 from fuzzbridge.harvest.calls import Observations
 
 _LOSSLESS = re.compile(
-    r"encode|dump|seriali[sz]e|quote|escape|pack|compress|encrypt|marshal|^to_?[a-z0-9]+$"
+    r"encode|dump|seriali[sz]e|quote|escape|pack|pickle|compress|encrypt|marshal|^to_?[a-z0-9]+$"
 )
 _SETTLING = re.compile(
     r"normali[sz]|canonical|saniti[sz]e|slugify|dedup|^uniq|^sort|simplify|^(clean|tidy|strip|trim)$"
@@ -92,6 +92,9 @@ class Properties:
             if writer is reader or not _are_related(writer, reader):
                 continue
             written, is_lossless = self._input(writer), bool(_LOSSLESS.search(writer.name))
+            if not is_lossless and reader.name in (f"de{writer.name}", f"un{writer.name}"):
+                # A change of style, such as case or indentation, is seldom promised back.
+                continue
             # Of two types that are written alike, only one can come back.
             is_typed = written and written.tolerance and not hints.is_union(written.hint)
             if is_typed and (is_lossless or "format" in writer.name):
