@@ -1,5 +1,6 @@
-"""No operator may raise, or make anything but choices, whatever the input and the operands."""
+"""What operators make. None may raise, whatever the input and the operands."""
 
+import datetime
 import math
 import random
 import re
@@ -63,6 +64,29 @@ def test_every_mutant_is_a_sequence_of_choices_that_decodes(seed):
                 distinct.update(map(tape.encode, mutants))
                 record = executor.record(min(rng.sample(mutants, 2), key=len))[0]
     assert len(distinct) > 3000
+
+
+def mutants_of(strategy, choices, count):
+    values = []
+    executor = Executor(state_for(strategy, values.append))
+    context = MutationContext(Generation(random.Random(0), Dictionary()), executor.generate)
+    with executor.active():
+        parent = Parent(executor.record(choices)[0])
+        for _ in range(count):
+            executor.run(mutate(context, parent))
+    return values
+
+
+def test_a_copy_takes_another_type_between_twins_and_the_rest_keeps_in_step():
+    rows = st.lists(st.tuples(st.booleans() | st.integers(), st.text()))
+    shown = map(repr, mutants_of(rows, [True, 1, 1, "kept", False], 2000))
+    assert "[(1, 'kept'), (True, 'kept'), (1, 'kept')]" in shown
+
+
+def test_two_dates_move_to_both_ends_of_one_year():
+    pairs = mutants_of(st.tuples(st.dates(), st.dates()), [2011, 6, 9, 2011, 6, 20], 2000)
+    spans = [abs(end - start) for start, end in pairs if start.year == end.year == 2011]
+    assert max(spans) > datetime.timedelta(350)
 
 
 @settings(derandomize=True, database=None, max_examples=50, deadline=None)

@@ -17,11 +17,12 @@ def move(context: MutationContext, parent: Parent, choices: list[Any]) -> None:
     old = one.read(choices)
     if roll < 0.12 and len(moments) > 1:
         # Each to an edge of its own, as at both ends of one year.
+        year = _year(context, old.year)
         for each in moments:
-            each.write(choices, _edge(context, old))
+            each.write(choices, _edge(context, year, old.month))
         return
     if roll < 0.45:
-        step = _edge(context, old) - old
+        step = _edge(context, _year(context, old.year), old.month) - old
         step = timedelta(step.days) if context.random() < 0.7 else step
     else:
         step = context.pick(moments).read(choices) - old if roll < 0.7 else timedelta()
@@ -40,11 +41,15 @@ def _gap(context: MutationContext, width: int) -> timedelta:
     return (count + context.pick((0, 0, 1, -1))) * unit * context.pick((1, 1, -1))
 
 
-def _edge(context: MutationContext, moment: datetime) -> datetime:
-    """Near either end of a year or a month, often February, and often in a leap year."""
-    year, roll = moment.year, context.random()
-    if roll < 0.5:
-        year = year // 4 * 4 if roll < 0.35 else year + context.pick((1, -1, -year % 100))
-    month = context.pick((12, 12, 1, 2, 2, moment.month, 1 + int(context.random() * 12)))
+def _year(context: MutationContext, year: int) -> int:
+    """The same, or one near it, often a leap year."""
+    if (roll := context.random()) >= 0.5:
+        return year
+    return year // 4 * 4 if roll < 0.35 else year + context.pick((1, -1, -year % 100))
+
+
+def _edge(context: MutationContext, year: int, month: int) -> datetime:
+    """Near either end of the year or of a month, often February."""
+    month = context.pick((12, 12, 1, 2, 2, month, 1 + int(context.random() * 12)))
     end = datetime(year, month, 1) + _DAY * calendar.monthrange(year, month)[1] * (month > 1)
     return end + (int(context.random() ** 2 * 9) * context.pick((1, -1)) - context.random()) * _DAY
