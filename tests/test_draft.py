@@ -487,6 +487,9 @@ def test_a_library_without_hints_is_drafted_from_its_unittest_file_and_its_names
         def minify(css):
             return css.strip()
 
+        def tokenize(code):
+            return code.split()
+
         def width(char: str):
             return 1 + (ord(char) > 255)
 
@@ -499,5 +502,5 @@ def test_a_library_without_hints_is_drafted_from_its_unittest_file_and_its_names
     assert status == 0 and "notes.initial: is in no `__all__`" in output, output
     run = project.run("test_drafted.py", runs=1000)
     drafted = {name.split("_")[1] for name in run.targets}
-    assert drafted == {"headline", "render", "minify", "width", "matcher"}
+    assert drafted == {"headline", "render", "minify", "tokenize", "width", "matcher"}
     assert run.status == 0, run

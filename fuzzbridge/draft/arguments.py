@@ -26,6 +26,7 @@ _MOST_SAMPLED, _LONGEST_LITERAL = 12, 80
 _TEXT = re.compile(
     r"\((s|te?xt|string|line|markup|html|xml|css|js|sql|markdown|template|ur[il])\)"
     r"|^from_?(str|string|text)\("
+    r"|^(parse|tokeni[sz]e|lex)\w*\((code|source|src|expr|expression|query)\)"
 )
 """Of `function(parameter)`."""
 _CHARACTER = re.compile(r"[uw]?(c|ch|chr|char)|character|letter")
