@@ -204,6 +204,14 @@ def test_steps_are_deleted_from_between_a_value_and_its_use():
     assert log == [1234, "use"]
 
 
+def test_fewer_elements_are_tried_in_another_order():
+    def fails(numbers):
+        return numbers in ([0, 0, 0, 0, 1, 1], [0, 1, 1, 0])
+
+    start = listed([0], [0], [0], [0], [1], [1])
+    assert shrink_value(st.lists(st.integers()), fails, start)[0] == [0, 1, 1, 0]
+
+
 def test_attempts_do_not_grow_with_a_long_string():
     def attempts_for(size):
         def fails(text):

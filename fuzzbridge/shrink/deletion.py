@@ -12,6 +12,7 @@ from fuzzbridge.shrink.search import Search, changed, spliced
 _LONGEST_RUN = 4
 _COUNTERS = 3
 _PARTNERS = 8
+_MOST_REORDERED = 12
 
 
 def drop_discards(search: Search) -> None:
@@ -92,6 +93,23 @@ def delete_element_pairs(search: Search) -> None:
     for _, (collection, pair) in search.each(every_pair):
         kept = (element for at, element in enumerate(collection.elements) if at not in pair)
         search.consider(collection.holding(kept))
+
+
+def delete_and_swap(search: Search) -> None:
+    """Fewer elements may do in another order, as the pushes that shape a heap or a tree."""
+
+    def short_runs(record: Record) -> list[tuple[Collection, slice]]:
+        short = (each for each in collections(record) if len(each.cuts) - 1 <= _MOST_REORDERED)
+        return [(c, slice(k, k + n)) for c in short for n in (1, 2) for k in range(len(c.cuts) - n)]
+
+    for _, (collection, run) in search.each(short_runs):
+        kept = collection.elements
+        del kept[run]
+        for one, other in pairs(range(len(kept))):
+            swapped = kept.copy()
+            swapped[one], swapped[other] = kept[other], kept[one]
+            if search.consider(collection.holding(swapped)):
+                break
 
 
 def delete_and_mend(search: Search) -> None:

@@ -41,6 +41,7 @@ _LONG_SHOTS: list[Pass] = [
     deletion.delete_and_mend,
     deletion.delete_element_pairs,
     reorder.swap_values,
+    deletion.delete_and_swap,
     related_texts.lower_shared_characters,
     values.polish_texts,
     values.round_off_numbers,
