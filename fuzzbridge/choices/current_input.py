@@ -4,6 +4,8 @@ import contextlib
 import io
 import marshal
 import mmap
+import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -84,7 +86,13 @@ class CurrentInput:
     @classmethod
     def create(cls, file: Path) -> "CurrentInput":
         # On a full disk, a write to a mapped hole would kill the worker with SIGBUS.
-        file.write_bytes(_END.ljust(_SIZE + _PAGES * _PAGE_SIZE, b"\0"))
+        size = _SIZE + _PAGES * _PAGE_SIZE
+        with file.open("wb") as opened:
+            opened.write(_END)
+            if sys.platform == "linux":
+                os.posix_fallocate(opened.fileno(), 0, size)
+            else:
+                opened.write(bytes(size - len(_END)))
         return cls(file)
 
     def close(self) -> None:
