@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 from hypothesis.stateful import run_state_machine_as_test
 
 HARNESSES = Path(__file__).parents[1] / "harnesses"
@@ -33,6 +35,10 @@ def fixed_folder(tmp_path_factory):
 
 @pytest.fixture
 def load(monkeypatch, fixed_folder):
+    # Otherwise what a seed draws depends on every module that earlier tests have imported.
+    monkeypatch.setattr(providers, "_get_local_constants", Constants)
+    providers.CONSTANTS_CACHE.cache.clear()
+
     def load(name, *, fixed=False):
         folder = fixed_folder if fixed else HARNESSES
         monkeypatch.syspath_prepend(folder)
@@ -82,7 +88,7 @@ MINIMA = [
         "distinct_generators",
         "test_float_key_edge",
         None,
-        "[(9007199254740992,None),(9007199254740993,None)]",
+        "[(None,9007199254740992),(None,9007199254740993)]",
         [],
     ),
 ]

@@ -28,12 +28,6 @@ def test_regex(text):
         re.match("(a+)+$", "a" * 60 + "b")
 
 @given(st.integers())
-def test_allocates(n):
-    kept = []
-    while n == 1001:
-        kept.append(b"x" * 10**7)
-
-@given(st.integers())
 def test_allocates_too_much_at_once(n):
     if n > 1000:
         bytearray(10**18)
@@ -63,13 +57,12 @@ def verdicts(run, name):
 
 def test_each_verdict_keeps_its_shrunk_input_and_the_search_goes_on(project):
     project.write_test(FATAL)
-    run = project.run("--timeout", "0.4s", "--memory", "250MiB", "--time", "150s", runs=300)
+    run = project.run("--timeout", "0.4s", "--time", "150s", runs=300)
     assert run.status == 1
     assert {name: verdicts(run, name) for name in run.targets if name != "test_aborts_at_once"} == {
         "test_swallows": [("Timeout", {"n": "1001"})],
         "test_sleeps_in_c": [("Timeout", {"n": "1001"})],
         "test_regex": [("Timeout", {"text": "'needle'"})],
-        "test_allocates": [("OutOfMemory", {"n": "1001"})],
         "test_allocates_too_much_at_once": [("MemoryError", {"n": "1001"})],
         "test_exits": [("Exit", {"n": "1001"})],
         "test_segfault": [("SIGSEGV", {"numbers": "[1001]"})],
@@ -80,6 +73,23 @@ def test_each_verdict_keeps_its_shrunk_input_and_the_search_goes_on(project):
     for name, target in run.targets.items():
         assert target["executions"] >= 300
         assert [f["function"] for f in target["findings"][0]["frames"][:1]] == [name]
+
+
+def test_an_input_that_eats_memory_is_shrunk_and_the_search_goes_on(project):
+    """Apart from the hangs, since their short timeout would race with the allocation."""
+    project.write_test("""
+        @given(st.integers())
+        def test_allocates(n):
+            kept = []
+            while n == 1001:
+                kept.append(b"x" * 10**7)
+    """)
+    run = project.run("--memory", "250MiB", "--time", "150s", runs=300)
+    assert verdicts(run, "test_allocates") == [("OutOfMemory", {"n": "1001"})]
+    assert run.status == 1 and run.targets["test_allocates"]["executions"] >= 300
+    assert [(f["kind"], f["frames"][0]["function"]) for f in run.findings] == [
+        ("memory", "test_allocates")
+    ]
 
 
 def test_other_bugs_are_found_beside_common_hangs_and_crashes(project):
