@@ -330,7 +330,13 @@ def test_arguments_after_two_dashes_go_to_pytest_in_every_command(project):
 
 def test_what_a_worker_has_imported_is_not_hidden_from_the_collector(project):
     # Hypothesis's `register_random` looks for referrers, and warns if it sees none.
-    project.write("conftest.py", "import gc, hypothesis\nassert gc.get_referrers(hypothesis.given)")
+    looks = """
+        import gc, hypothesis
+        strays = gc.get_referrers(object())
+        assert gc.get_referrers(hypothesis.given) and not strays
+        assert any(each is hypothesis.given for each in gc.get_objects())
+    """
+    project.write("conftest.py", looks)
     project.write_test("@given(st.booleans())\ndef test_it(flag): pass")
     run = project.run()
     assert run.status == 0, run

@@ -1,6 +1,7 @@
 """Hypothesis's own path: the judge of what choices mean, and the first shrinker."""
 
 import contextlib
+import warnings
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, Phase, Verbosity, settings, stateful
 from hypothesis.errors import Flaky, StopTest
 from hypothesis.internal.conjecture.data import ConjectureData, Status
 from hypothesis.internal.conjecture.engine import ConjectureRunner, RunIsComplete
+from hypothesis.internal.entropy import deterministic_PRNG
 from hypothesis.internal.escalation import InterestingOrigin
 from hypothesis.reporting import with_reporter
 
@@ -23,6 +25,13 @@ from fuzzbridge.findings.finding import Call
 # Hypothesis counts up to twice the bytes that a tape does, and must never be the one to refuse.
 _HYPOTHESIS_LIMIT = 2 * limits.INPUT_BYTES
 _ORIGIN = InterestingOrigin.from_exception(Exception())
+
+
+def register_own_random() -> None:
+    """Otherwise the first input does, and looks for referrers among all that has been imported."""
+    # It warns if the one referrer is frozen.
+    with warnings.catch_warnings(action="ignore"), deterministic_PRNG():
+        pass
 
 
 def prepare(state: State) -> None:

@@ -68,9 +68,9 @@ def load(*, searches: bool) -> None:
         if bridge.is_tested():
             raise
         raise bridge.unknown_release("is laid out") from None
-    # This ages them all without a scan. Left frozen, they would be hidden from `gc.get_referrers`.
-    gc.freeze()
-    gc.unfreeze()
+    from fuzzbridge.instrument.functions import index_and_freeze
+
+    index_and_freeze()
 
 
 def _serve(
@@ -79,8 +79,12 @@ def _serve(
     load(searches=setup.searches)
     from hypothesis import entry_points
 
+    from fuzzbridge.bridge import reference
+    from fuzzbridge.instrument import freezing
     from fuzzbridge.workers.session import Session
 
+    reference.register_own_random()
+    freezing.thaw_on_demand()
     entry_points.run()
     gc.enable()
     return Session(setup, scratch, connection, samples).run()
