@@ -3,9 +3,10 @@
 # PYTHON and VENV choose the interpreter and the folder, EXTRAS the extras; ALSO adds requirements.
 set -eu
 cd "$(dirname "$0")/.."
+# The tests start thousands of processes. The first to import a module compiles it for the rest.
+unset PYTHONDONTWRITEBYTECODE
 venv=${VENV:-.venv}
 [ -x "$venv/bin/python" ] || "${PYTHON:-python3}" -m venv "$venv"
-"$venv/bin/python" -m pip install --quiet --editable ".[${EXTRAS:-test,applications,lint}]" ${ALSO:-}
-# Where Python may not write bytecode, each of thousands of processes would compile the package.
-"$venv/bin/python" -m compileall -q fuzzbridge
-exec "$venv/bin/python" -m pytest -q -n auto --dist worksteal "$@"
+"$venv/bin/python" -m pip install --quiet --no-compile --editable ".[${EXTRAS:-test,applications,lint}]" ${ALSO:-}
+# One more than there are cores, since many tests wait.
+exec "$venv/bin/python" -m pytest -q -n "$(($(getconf _NPROCESSORS_ONLN) + 1))" --dist worksteal "$@"
