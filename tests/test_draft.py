@@ -421,6 +421,38 @@ def store(name, value):
     return {"size": abs, "title": str.title}.get(name, repr)(value)
 
 
+def quoted(text, encoding="utf-8"):
+    return text if isinstance(text, bytes) else text.encode(encoding)
+
+
+def apply(text: str, plan: list[tuple[str, str]]) -> object:
+    for step, _ in plan:
+        if step not in ("upper", "decode"):
+            raise ValueError(step)
+        text = getattr(text, step)()
+    return text
+
+
+def widths(lines: list[str]) -> list[int]:
+    assert not any("\\n#" in line for line in lines)
+    return [len(line) for line in lines]
+
+
+class Schedule:
+    """Hours, with commas between them."""
+
+    def __init__(self, text: str):
+        self.text = text
+
+    def describe(self) -> str:
+        """Never fails."""
+        return str(self.first()) if self.text != "never" else ""
+
+    def first(self) -> int:
+        """The first hour."""
+        return len(self.text) // (self.text != "never")
+
+
 def tokens(text: str) -> list:
     if text == "malformed":
         raise MalformedError
@@ -443,6 +475,8 @@ import traps
 def test_all():
     assert [traps.digit(each) for each in "12345"] and traps.Reader(",").read("a,b")
     assert traps.store("size", 3) and traps.store("title", "a")
+    assert traps.quoted("a") and traps.quoted("b", "utf-16") and traps.quoted(b"a", None)
+    assert traps.apply("a", [("upper", "")]) and traps.Schedule("1,2").describe()
 """
 
 
@@ -459,7 +493,7 @@ def test_values_that_a_function_was_never_meant_to_take_give_no_finding(project)
     run = project.run("test_drafted.py", "-k", "not test_reader_raises", runs=1500)
     names = {re.sub("^test_|_raises.*", "", name): each for name, each in run.targets.items()}
     drafted = "key reader_read signer signer_newest text_of decode count letter digit tokens"
-    drafted += " shout unshout stamp"
+    drafted += " shout unshout stamp quoted apply widths schedule schedule_describe"
     assert sorted(names) == sorted(drafted.split()), run
     assert [each["arguments"] for each in run.findings] == [{"data": "b'LEN'"}], run
 

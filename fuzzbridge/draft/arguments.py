@@ -97,7 +97,8 @@ def arguments_for(
     if required[1:] and any(each.tolerance == _SEEN_IN_CONTAINERS for each in required):
         raise LeftOut("no type hint says how a container must fit the other arguments")
     passed_on = {each.name for each in subject.parameters} - settings.keys()
-    if len(sets := _commonest(_settings_in(evidence, settings, passed_on))) > 1:
+    calls = [call for call in evidence.calls if all(_is_like(each, call) for each in arguments[:1])]
+    if len(sets := _commonest(_settings_in(calls, settings, passed_on))) > 1:
         keywords = inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)
         arguments.append(Argument(keywords, f"st.sampled_from([{', '.join(sets)}])"))
     return arguments
@@ -130,6 +131,8 @@ def _by_type(
     is_shown = len(set(map(str, seen))) >= _VARIED or _CHARACTER.fullmatch(parameter.name)
     if hint is str and is_shown and all(len(str(value)) == 1 for value in seen):
         strategy: st.SearchStrategy[Any] = st.characters(codec="utf-8")
+    elif hint == list[str] and parameter.name == "lines":
+        strategy = st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n\r")))
     elif hint in (int, float) and (is_narrow or is_inferred):
         strategy = _numbers(hint, seen, is_narrow)
     elif hint is None:
@@ -199,10 +202,18 @@ def _option(
     return None
 
 
-def _settings_in(evidence: Evidence, defaults: dict[str, Any], others: set[str]) -> Iterator[Any]:
+def _is_like(argument: Argument, call: dict[str, Any]) -> bool:
+    """A setting that goes with bytes may not go with text."""
+    is_plain = argument.is_input and argument.hint in (str, bytes)
+    return not is_plain or type(call.get(argument.name)) is argument.hint
+
+
+def _settings_in(
+    calls: list[dict[str, Any]], defaults: dict[str, Any], others: set[str]
+) -> Iterator[Any]:
     """Each set that a test has used, since two good settings may not go together."""
-    yield from [{}] * (1 + len(evidence.calls))
-    for call in evidence.calls:
+    yield from [{}] * (1 + len(calls))
+    for call in calls:
         names = sorted(call.keys() - others - {"self", "cls"})
         yield {
             name: call[name]

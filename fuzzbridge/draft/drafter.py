@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import get_origin
 
 from fuzzbridge.checks.equality import show
 from fuzzbridge.checks.refusals import IS_FAILURE, is_deliberate
@@ -20,7 +21,7 @@ from fuzzbridge.draft.sketch import Sketch
 from fuzzbridge.draft.subjects import Subject
 from fuzzbridge.harvest.calls import Observations
 
-_OFTEN, _NEARLY_ALL = 0.05, 0.8
+_OFTEN, _MOST, _NEARLY_ALL = 0.05, 0.5, 0.8
 _PATH = re.compile(r"path|file|fname|folder|(^|_)(dir|directory|dirname|base|root)$")
 _PATTERN = re.compile(r"pattern|regex")
 _FORMAT = re.compile(r"(fmt|format)(_?str(ing)?|_spec)?")
@@ -81,7 +82,9 @@ class Drafter:
 
     def _why_a_helper(self, subject: Subject) -> str:
         """Its callers have checked what they pass, and the tests of those reach it."""
-        if subject.owner is not None or subject.is_class:
+        if subject.owner is not None:
+            return "is a method"
+        if subject.is_class:
             return "" if subject.value.__doc__ else "has no docstring"
         is_listed = subject.name in getattr(sys.modules[subject.module], "__all__", ())
         is_function = subject.path == subject.name
@@ -118,6 +121,8 @@ class Drafter:
         for outcomes, refusals, share in limits:
             if complaint := outcomes.complaint(refusals, share):
                 raise LeftOut(complaint)
+        if tried.random.passed < _MOST * tried.random.count and (table := _second_table(sketch)):
+            raise LeftOut(f"turns down most values of `{table}`, whose type says too little")
         return sketch.written(allowed)
 
     def _first_that_holds(self, guesses: Iterable[Guess]) -> Iterator[Test]:
@@ -178,3 +183,9 @@ class Drafter:
         if not promised - {TypeError} and all(issubclass(kind, ValueError) for kind in shown):
             allowed.add(ValueError)
         return stated, allowed
+
+
+def _second_table(sketch: Sketch) -> str:
+    """A container that is drawn beside the input, and may have to fit it."""
+    others = (each for each in sketch.given.values() if not (each.is_input or each.is_option))
+    return next((each.name for each in others if get_origin(each.hint) in (list, dict)), "")
