@@ -7,6 +7,11 @@ cd "$(dirname "$0")/.."
 unset PYTHONDONTWRITEBYTECODE
 venv=${VENV:-.venv}
 [ -x "$venv/bin/python" ] || "${PYTHON:-python3}" -m venv "$venv"
-"$venv/bin/python" -m pip install --quiet --no-compile --editable ".[${EXTRAS:-test,applications,lint}]" ${ALSO:-}
+extras=${EXTRAS:-test,applications,lint}
+wanted="$extras ${ALSO:-} $(cksum <pyproject.toml)"
+if [ "$wanted" != "$(cat "$venv/installed" 2>/dev/null)" ]; then
+  "$venv/bin/python" -m pip install --quiet --no-compile --editable ".[$extras]" ${ALSO:-}
+  echo "$wanted" >"$venv/installed"
+fi
 # One more than there are cores, since many tests wait.
 exec "$venv/bin/python" -m pytest -q -n "$(($(getconf _NPROCESSORS_ONLN) + 1))" --dist worksteal "$@"

@@ -3,6 +3,8 @@
 import re
 from xml.etree import ElementTree
 
+import pytest
+
 from fuzzbridge.choices import tape
 from fuzzbridge.store.corpus import Corpus
 
@@ -134,6 +136,7 @@ def test_prune_after_an_edit_of_the_strategy_counts_stale_inputs_and_keeps_findi
     assert covered(project) == before
 
 
+@pytest.mark.slow
 def test_prune_keeps_an_input_on_which_another_depends(project):
     project.write_test("""
         seen = set()

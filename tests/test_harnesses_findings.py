@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 HARNESSES = Path(__file__).parent.parent / "harnesses"
 NUMBER, NIL = "[(None, 0), (None, '0')]", "[(None, None), (None, '<nil>')]"
 FLOAT = "[(None, 9007199254740992), (None, 9007199254740993)]"
@@ -53,6 +55,7 @@ def exported_outcomes(project):
     return {line[1]: line[0] for line in lines if line[:1] in (["PASSED"], ["FAILED"], ["ERROR"])}
 
 
+@pytest.mark.slow
 def test_each_bug_is_found_shrunk_and_exported_and_each_fix_is_clean(project):
     folder = project.root / "harnesses"
     shutil.copytree(HARNESSES, folder, ignore=shutil.ignore_patterns("own_*", "__pycache__"))

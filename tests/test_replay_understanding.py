@@ -132,7 +132,11 @@ def test_the_debugger_stops_in_the_failing_frame_with_the_fixtures_alive(project
 
 @pytest.mark.parametrize(
     "statement",
-    ["while n: pass", "os.abort()", "fuzzbridge.checks.idempotent(lambda x: x + 1, n)"],
+    [
+        pytest.param("while n: pass", marks=pytest.mark.slow),
+        "os.abort()",
+        "fuzzbridge.checks.idempotent(lambda x: x + 1, n)",
+    ],
 )
 def test_the_debugger_opens_on_hangs_crashes_checks_and_exported_tests(project, statement):
     project.write("pyproject.toml", 'tool.fuzzbridge.timeout = "0.5s"')

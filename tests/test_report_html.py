@@ -75,6 +75,7 @@ def watched(count):
     return run(*targets)
 
 
+@pytest.mark.slow
 def test_2000_targets_can_be_sorted_and_filtered(page, tmp_path):
     (file := tmp_path / "page.html").write_text(html.render(watched(2000)), "utf-8")
     page.goto(file.as_uri())

@@ -117,7 +117,7 @@ MINIMA = {
 }
 
 
-@pytest.mark.parametrize("engine", ["portable", "libfuzzer"])
+@pytest.mark.parametrize("engine", ["portable", pytest.param("libfuzzer", marks=pytest.mark.slow)])
 def test_puzzles_that_generators_miss_are_found_confirmed_and_shrunk(project, engine):
     project.write_test(PUZZLES)
     project.write("helper.py", HELPER)

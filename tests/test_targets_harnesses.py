@@ -194,6 +194,7 @@ def test_dictionaries_and_seeds_beside_a_harness_are_used(project):
     not (shutil.which("clang") and importlib.util.find_spec("atheris")),
     reason="needs clang and atheris",
 )
+@pytest.mark.slow
 def test_a_native_extension_keeps_its_feedback(project):
     import atheris
 

@@ -126,6 +126,7 @@ def test_the_stack_is_as_deep_as_under_atheris(project, place):
     assert depths[0][1] == depths[1][1] and 0 <= int(depths[0][0]) - int(depths[1][0]) <= 2, depths
 
 
+@pytest.mark.slow
 def test_the_options_file_sets_libfuzzers_flags(project):
     write_harness(
         project,

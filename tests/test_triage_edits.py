@@ -54,7 +54,7 @@ def write(project, bugs, test):
     project.write_test(f"import first, second\n@given(st.integers(0, 9))\ndef {test}(n):\n{calls}")
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_statuses_follow_the_model_through_random_edits(project, seed):
     chance, test = random.Random(seed), "test_all"
     bugs = [Bug(role, role) for role in TRIGGERS]

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 
 FATAL = """
 import ctypes, os, re, signal, subprocess, sys, time
@@ -92,6 +93,7 @@ def test_an_input_that_eats_memory_is_shrunk_and_the_search_goes_on(project):
     ]
 
 
+@pytest.mark.slow
 def test_other_bugs_are_found_beside_common_hangs_and_crashes(project):
     project.write_test("""
         import os, time

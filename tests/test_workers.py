@@ -301,6 +301,7 @@ def test_pytest_exit_in_a_fixture_gives_its_reason(project):
     assert run.status == 2 and "start the ledger first" in run.targets["test_it"]["reason"], run
 
 
+@pytest.mark.slow
 def test_arguments_after_two_dashes_go_to_pytest_in_every_command(project):
     project.write("pyproject.toml", '[tool.coverage.run]\npatch = ["fork", "subprocess"]')
     project.write(

@@ -56,6 +56,7 @@ def test_django_has_a_database_for_each_worker_and_rolls_back_what_is_drawn(proj
     assert not list(project.root.glob("t.db*"))
 
 
+@pytest.mark.slow
 def test_schemathesis_and_polars_keep_the_threads_of_their_import(project):
     for name in ("schemathesis", "fastapi", "polars"):
         pytest.importorskip(name)
