@@ -330,7 +330,7 @@ def test_a_run_without_targets_says_how_to_draft_some(project):
 
 
 TRAPS = '''
-import typing
+import time, typing
 import lexer
 from .about import *
 
@@ -417,6 +417,20 @@ def stamp(fmt: str) -> str:
     return fmt.format(day=1) if fmt.startswith("{m") else fmt
 
 
+def label(spec: str) -> str:
+    """Raises KeyError for an unknown field."""
+    return spec.format(day=1) if spec == "{" else spec
+
+
+_grammar = []
+
+
+def parse_late(text: str) -> int:
+    if not _grammar:
+        _grammar.append(time.sleep(1.3))
+    return len(text)
+
+
 def store(name, value):
     return {"size": abs, "title": str.title}.get(name, repr)(value)
 
@@ -494,6 +508,7 @@ def test_values_that_a_function_was_never_meant_to_take_give_no_finding(project)
     names = {re.sub("^test_|_raises.*", "", name): each for name, each in run.targets.items()}
     drafted = "key reader_read signer signer_newest text_of decode count letter digit tokens"
     drafted += " shout unshout stamp quoted apply widths schedule schedule_describe"
+    drafted += " label parse_late"
     assert sorted(names) == sorted(drafted.split()), run
     assert [each["arguments"] for each in run.findings] == [{"data": "b'LEN'"}], run
 

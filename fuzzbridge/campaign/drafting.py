@@ -45,7 +45,7 @@ def draft(
             raise UsageError(pool.redactor.text(survey.trouble))
         run = None if tests is None else plain_tests.observe(tests, survey.value, settings)
         job = Draft("", modules, output, (run or plain_tests.PlainRun()).observations, decisions)
-        limits = Limits(min(settings.timeout, _SECONDS_FOR_A_CALL), settings.memory)
+        limits = Limits(min(settings.timeout, _SECONDS_FOR_A_CALL), settings.memory, warms_up=True)
         while (result := pool.finish(ask(Request(worker, job, limits, note)))).value is None:
             if result.death is None or not candidate or candidate in decisions.fatal:
                 raise UsageError(pool.redactor.text(result.trouble))

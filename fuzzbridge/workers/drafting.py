@@ -1,5 +1,6 @@
 """In a worker: the jobs that import the modules to be drafted."""
 
+import itertools
 import sys
 import warnings
 
@@ -26,12 +27,19 @@ def serve(job: Survey | Draft, link: Link) -> frozenset[Function] | str:
         return frozenset(subject.key for subject in subjects if subject.key)
 
     warm_up()
+    calls = itertools.count()
 
     def send(event: object) -> None:
+        nonlocal calls
+        # Each candidate's first call gets longer, since it may load a grammar or a table.
+        calls = itertools.count()
         link.current.clear()
         link.send(event)
 
-    Drafter(subjects, job.observations, job.decisions, send, lambda: link.current.publish([])).run()
+    def before_call() -> None:
+        link.current.publish([], next(calls))
+
+    Drafter(subjects, job.observations, job.decisions, send, before_call).run()
     return document(
         job.modules, [test for each in job.decisions.made.values() for test in each.tests]
     )
