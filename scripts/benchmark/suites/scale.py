@@ -11,6 +11,7 @@ from markdown import goals, number, section
 
 _LIGHT_TEST = "distinct.py::test_correct_key"
 _STARTS = 5
+_WORKER_SEEDS = (1, 2, 3)
 _SECONDS_PER_TARGET, _TARGETS_PER_FILE = 0.6, 10
 _CROWD, _CROWD_SECONDS, _MOST_LOST = 2000, 60, 0.15
 _PERIODS, _STEADY = 5, 0.1
@@ -63,8 +64,10 @@ def _workers(bench, project):
     seconds = bench.options.worker_seconds
 
     def executions(jobs):
-        run = project.fuzzbridge(_LIGHT_TEST, "--time", f"{seconds}s", jobs=jobs)
-        return run["targets"][0]["executions"]
+        # One search's pace varies by half from seed to seed.
+        options = (_LIGHT_TEST, "--time", f"{seconds}s")
+        runs = (project.fuzzbridge(*options, seed=seed, jobs=jobs) for seed in _WORKER_SEEDS)
+        return sum(run["targets"][0]["executions"] for run in runs)
 
     return bench.journal.ours(f"scale workers {seconds:g}s", lambda: [executions(1), executions(2)])
 
