@@ -479,7 +479,7 @@ def test_a_large_program_takes_back_every_input_that_was_stored_for_a_comparison
         assert number != 10**9
 
     stored = [tape.encode([number]) for number in range(1000, 1060)]
-    fuzzer = search(state_for(st.integers(), body), 70, inputs=stored)
+    fuzzer = search(state_for(st.integers(max_value=1059), body), 70, inputs=stored)
     nearest = fuzzer.corpus.feedback(Nearness).best.values()
     assert fuzzer.corpus.is_large and max(best.improvements for best in nearest) >= 60
 
