@@ -93,6 +93,7 @@ def test_coverage_follows_the_configuration_and_takes_findings_and_installed_pac
     assert "emitter.py" in output and "library.py" not in output
 
 
+@pytest.mark.slow
 def test_prune_keeps_coverage_and_whatever_fails_hangs_or_crashes(project):
     store = graded(project, *range(6000), 987_654_321)
     before = covered(project)

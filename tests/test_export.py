@@ -90,6 +90,7 @@ def test_tests_that_need_their_context_get_it(shop):
     assert failures(shop, env=PLUGINS) == [False] * 4
 
 
+@pytest.mark.slow
 def test_hangs_crashes_and_blow_ups_fail_without_harming_pytest(shop):
     find(shop, f"{VALUES}::test_fatal")
     assert export(shop) == ["replays"] * 4

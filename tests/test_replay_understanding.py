@@ -134,7 +134,7 @@ def test_the_debugger_stops_in_the_failing_frame_with_the_fixtures_alive(project
     "statement",
     [
         pytest.param("while n: pass", marks=pytest.mark.slow),
-        "os.abort()",
+        pytest.param("os.abort()", marks=pytest.mark.slow),
         "fuzzbridge.checks.idempotent(lambda x: x + 1, n)",
     ],
 )

@@ -121,6 +121,7 @@ def test_a_known_finding_passes_the_run_and_a_new_one_beside_it_does_not(project
     assert (run.status, statuses(run)) == (1, {"test_it": ["known", "new"]})
 
 
+@pytest.mark.slow
 def test_a_finding_is_judged_under_its_own_limits_and_hash_seed(project):
     project.write_test("""
         import os, time

@@ -209,6 +209,7 @@ def test_no_false_verdicts_and_no_green_run_without_a_finished_input(project):
     assert (run.status, run.findings) == (2, []) and "more than --memory" in run.output
 
 
+@pytest.mark.slow
 def test_kills_lose_nothing(request):
     script = request.config.rootpath / "scripts" / "kill_test.py"
     options = ["--kills", "3", "--signals", "1", "--latency", "60"]

@@ -90,6 +90,7 @@ def test_schemathesis_and_polars_keep_the_threads_of_their_import(project):
     assert [target["executions"] >= 30 for target in run.targets.values()] == [True, True]
 
 
+@pytest.mark.slow
 def test_code_leaves_for_numba_and_for_other_processes_as_plain_code(project):
     for name in ("numba", "joblib"):
         pytest.importorskip(name)
