@@ -138,7 +138,6 @@ class Corpus:
 
     def enter(self, entry: CorpusEntry, worth: float) -> None:
         self.added, entry.worth = self.added + 1, worth
-        self.scheduler.likes_small = self.is_large
         self.scheduler.add(entry)
         for queue in self._queues:
             heapq.heappush(queue, (-round(worth * 8) / 8, -self.added, entry))

@@ -11,13 +11,11 @@ from typing import Any
 from fuzzbridge.choices.record import Record
 from fuzzbridge.choices.tape import Choice
 from fuzzbridge.mutate.parent import Parent
-from fuzzbridge.search.trial import size_of
 
 _RARE_BRANCHES = 6
 _OWNER_BONUS = 4
 _OWNERS_SHARE = 3.0
 _EASY = 100
-_SMALL_PICKS = 0.6
 
 
 @dataclass(slots=True, eq=False)
@@ -68,9 +66,6 @@ class Scheduler:
         self._owners: dict[Hashable, CorpusEntry] = {}
         self._weighed: list[CorpusEntry] = []
         self._cumulative: list[float] = []
-        self._by_smallness: list[float] = []
-        self.likes_small = False
-        """In a large program, long inputs reach rare branches by their length alone."""
         self._picks_left = 0
         self._favoured = 0
         """So many of the weighed entries are, and they stand first."""
@@ -105,10 +100,8 @@ class Scheduler:
         self._picks_left -= 1
         if self._picks_left < 0:
             self._weigh()
-        is_small = self._by_smallness and not favoured and self._random() < _SMALL_PICKS
-        cumulative = self._by_smallness if is_small else self._cumulative
-        total = cumulative[self._favoured - 1 if favoured else -1]
-        entry = self._weighed[bisect(cumulative, self._random() * total)]
+        total = self._cumulative[self._favoured - 1 if favoured else -1]
+        entry = self._weighed[bisect(self._cumulative, self._random() * total)]
         entry.picks += 1
         return entry
 
@@ -132,7 +125,6 @@ class Scheduler:
                 for entry, weight in zip(entries, weights, strict=True)
             )
         )
-        self._by_smallness = list(accumulate(map(_smallness, entries))) if self.likes_small else []
         self._picks_left = 8 + len(entries) // 2
 
     def _weight(self, entry: CorpusEntry) -> float:
@@ -145,9 +137,3 @@ class Scheduler:
         # What was hard to find is likely to be far from the rest.
         promise = (0.01 + rarity) * (_EASY + entry.born) ** 1.3 * (0.05 + entry.worth)
         return float(entry.favour * promise / (cost * (1 + entry.picks) ** 0.7))
-
-
-def _smallness(entry: CorpusEntry) -> float:
-    return float(
-        entry.favour / (entry.cost * (8 + size_of(entry.choices)) * (1 + entry.picks) ** 0.3)
-    )
