@@ -1,7 +1,7 @@
 """Keeps the collector off what a worker has imported.
 
-A collection would copy each page that the worker shares with the fork server. What is frozen is also
-hidden, so it is thawed for code that looks.
+A collection would copy each page that the worker shares with the fork server. What is frozen is
+also hidden, so it is thawed for code that looks.
 """
 
 import gc
