@@ -417,9 +417,9 @@ def stamp(fmt: str) -> str:
     return fmt.format(day=1) if fmt.startswith("{m") else fmt
 
 
-def label(spec: str) -> str:
+def label(format_spec: str) -> str:
     """Raises KeyError for an unknown field."""
-    return spec.format(day=1) if spec == "{" else spec
+    return format_spec.format(day=1) if format_spec == "{" else format_spec
 
 
 _grammar = []

@@ -24,7 +24,7 @@ from fuzzbridge.harvest.calls import Observations
 _OFTEN, _MOST, _NEARLY_ALL = 0.05, 0.5, 0.8
 _PATH = re.compile(r"path|file|fname|folder|(^|_)(dir|directory|dirname|base|root)$")
 _PATTERN = re.compile(r"pattern|regex")
-_FORMAT = re.compile(r"(fmt|format)(_?str(ing)?|_spec)?|spec")
+_FORMAT = re.compile(r"(fmt|format)(_?str(ing)?|_spec)?")
 _SUPPORT = 3
 """The accepted values on which a guess must have held."""
 
